@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.20...3.31)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(kendall_ext VERSION ${version} LANGUAGES CXX)
+
+option(KENDALL_EXT_OPENMP "Use OpenMP where the compiler has it" ON)
+option(KENDALL_EXT_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "kendall_ext needs GCC or Clang: its hot loops use their vector types.")
+endif()
+
+include(cmake/eigen.cmake)
+include(cmake/simd.cmake)
+
+# Flags shared by everything compiled here. Implicit FMA contraction is off so that a value has
+# the same bits whichever loop computes it.
+function(kendall_ext_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off
+                         -fno-math-errno $<$<BOOL:${KENDALL_EXT_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
+                        CXX_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS cpp/src/*/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/simd/routines\\.cpp$")
+add_library(kendall_ext STATIC ${sources})
+add_library(kendall_ext::kendall_ext ALIAS kendall_ext)
+kendall_ext_configure(kendall_ext)
+kendall_ext_add_simd(kendall_ext)
+kendall_ext_use_eigen(kendall_ext)
+target_include_directories(kendall_ext
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
+  PRIVATE cpp/src)
+
+find_package(Threads REQUIRED)
+target_link_libraries(kendall_ext PRIVATE Threads::Threads)
+if(KENDALL_EXT_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(kendall_ext PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${bindings})
+  kendall_ext_configure(_core)
+  # Parsing pybind11 takes most of each file's compile time, so parse it once.
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_definitions(_core PRIVATE KENDALL_EXT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(_core PRIVATE kendall_ext)
+  install(TARGETS _core DESTINATION kendall_ext)
+endif()

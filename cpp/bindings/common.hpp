@@ -1,0 +1,77 @@
+#pragma once
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kendall_ext/execution.hpp"
+#include "kendall_ext/views.hpp"
+
+// Bindings convert, release the GIL and call the public C++ API. All files of this folder are
+// compiled as one, so their local names must differ.
+
+namespace kendall_ext::bindings {
+
+namespace py = pybind11;
+
+using Doubles = py::array_t<double, py::array::c_style>;
+using Indices = py::array_t<Index, py::array::c_style>;
+
+inline ShapesView as_shapes(const Doubles& array) {
+  if (array.ndim() != 3) throw std::invalid_argument("Shapes must be an (n, k, m) array.");
+  return {array.data(), array.shape(0), array.shape(1), array.shape(2)};
+}
+
+template <class T>
+std::span<const T> as_span(const py::array_t<T, py::array::c_style>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+template <class T>
+std::span<const T> as_span(const std::optional<py::array_t<T, py::array::c_style>>& array) {
+  return array ? as_span(*array) : std::span<const T>();
+}
+
+/// An array that takes over the vector's memory. Without a shape it is one-dimensional.
+template <class T>
+py::array_t<T> to_array(std::vector<T>&& values, std::vector<Index> shape = {}) {
+  if (shape.empty()) shape = {std::ssize(values)};
+  auto owned = std::make_unique<std::vector<T>>(std::move(values));
+  const py::capsule owner(owned.get(), [](void* p) { delete static_cast<std::vector<T>*>(p); });
+  return py::array_t<T>(std::move(shape), owned.release()->data(), owner);
+}
+
+/// Returns work(execution), run without the GIL. Ctrl-C cancels it.
+/// @param progress None, or a Python function that takes the fraction done.
+template <class Work>
+auto released(int n_threads, const Work& work, py::handle progress = Py_None) {
+  const Execution execution{n_threads, [progress](double done) {
+                              const py::gil_scoped_acquire acquire;
+                              if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+                              if (!progress.is_none()) progress(done);
+                            }};
+  const py::gil_scoped_release release;
+  return work(execution);
+}
+
+/// A new array of this shape, filled by work(span, execution) without the GIL.
+/// @param what names the result if it would not fit in memory.
+template <class Work>
+Doubles filled(std::vector<Index> shape, std::string_view what, int n_threads, const Work& work) {
+  double bytes = sizeof(double);
+  for (const Index length : shape) bytes *= static_cast<double>(length);
+  require_memory(bytes, what);
+  Doubles result(std::move(shape));
+  const std::span<double> out(result.mutable_data(), result.size());
+  released(n_threads, [&](const Execution& execution) { work(out, execution); });
+  return result;
+}
+
+}  // namespace kendall_ext::bindings

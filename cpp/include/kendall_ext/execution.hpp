@@ -1,0 +1,28 @@
+#pragma once
+#include <functional>
+#include <string_view>
+
+namespace kendall_ext {
+
+/// How a call runs. Nothing here changes a bit of its result.
+struct Execution {
+  int n_threads = 0;  ///< 0 uses available_threads().
+
+  /// Called about 20 times a second during a long call, on the calling thread only, with the
+  /// fraction of the work that is done. Throw from it to cancel: the call rethrows.
+  std::function<void(double)> on_progress = nullptr;
+};
+
+/// The default thread count: OpenMP's limit, within the process's CPU quota. It is 1 in a build
+/// without OpenMP and in a child forked after threads were used.
+[[nodiscard]] int available_threads();
+
+/// The instruction set in use: "baseline", "avx2" or "avx512". It is the best that the CPU has,
+/// unless the environment variable KENDALL_EXT_ISA names a lower one.
+[[nodiscard]] std::string_view instruction_set();
+
+/// Checks that `bytes` could be allocated without exhausting the memory this process may use.
+/// @throws std::invalid_argument naming `what` and both sizes.
+void require_memory(double bytes, std::string_view what);
+
+}  // namespace kendall_ext

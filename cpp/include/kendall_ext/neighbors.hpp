@@ -1,0 +1,43 @@
+#pragma once
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kendall_ext/kernels.hpp"
+
+namespace kendall_ext {
+
+/// Row-major (n, n_neighbors), nearest first. Equally distant shapes come in index order.
+struct Neighbors {
+  std::vector<Index> indices;
+  std::vector<double> distances;
+};
+
+/// Exact nearest-neighbour search that never holds the distance matrix.
+/// A const object may be shared between threads.
+class NeighborIndex {
+ public:
+  explicit NeighborIndex(ShapesView shapes, const DistanceOptions& options = {},
+                         const Execution& execution = {});
+
+  /// The indexed shapes that are nearest to each of `shapes`.
+  [[nodiscard]] Neighbors query(ShapesView shapes, Index n_neighbors,
+                                const Execution& execution = {}) const;
+
+  /// The nearest other indexed shapes of each indexed shape.
+  [[nodiscard]] Neighbors query_self(Index n_neighbors, const Execution& execution = {}) const;
+
+ private:
+  struct Impl;
+  std::shared_ptr<const Impl> impl_;
+};
+
+/// The share of each class among each shape's neighbours, row-major (n, n_classes). The predicted
+/// class is the first with the largest share.
+/// @param labels the class, from 0 to n_classes − 1, of each indexed shape.
+/// @param by_distance weights votes by 1/distance; neighbours at distance 0 take all the weight.
+[[nodiscard]] std::vector<double> vote(const Neighbors& neighbors, Index n_neighbors,
+                                       std::span<const Index> labels, Index n_classes,
+                                       bool by_distance = false);
+
+}  // namespace kendall_ext

@@ -1,0 +1,193 @@
+#include "kernels/engine.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/minors.hpp"
+#include "support/checks.hpp"
+
+namespace kendall_ext {
+namespace {
+
+/// ⟨ρ,ρ⟩ = ½‖ZᵀZ‖² + det ZᵀZ.
+template <Index M>
+double self_product(const double* z, Index depth, Index any_m, bool allow_reflection) {
+  const Index m = M ? M : any_m;
+  constexpr Index kRoom = M ? M : kMaxDim;
+  std::array<double, kRoom * kRoom*(kRoom + 1) / 2> gram;
+  std::array<double, kRoom * kRoom> sums;
+  std::fill_n(sums.begin(), m * m, 0.0);
+  for (const double* row = z; row < z + depth * m; row += m) {
+    for (Index a = 0; a < m; ++a) {
+      for (Index b = a; b < m; ++b) sums[a * m + b] += row[a] * row[b];
+    }
+  }
+  double squared = 0;
+  for (Index a = 0; a < m; ++a) {
+    for (Index b = 0; b < m; ++b) {
+      gram[a * m + b] = sums[std::min(a, b) * m + std::max(a, b)];
+      squared += gram[a * m + b] * gram[a * m + b];
+    }
+  }
+  double det = 0;
+  if (!allow_reflection && depth >= m) all_minors(gram.data(), m, m, &det);
+  return 0.5 * squared + det;
+}
+
+/// Columns per task: a strip of rows against them takes some tens of milliseconds at most.
+Index task_columns(const Panels& columns) {
+  return round_up(
+      static_cast<Index>(2e7 / (columns.flops() * static_cast<double>(columns.m()))) + 1,
+      kTileRows);
+}
+
+/// Rows per task: eight tasks or more if the rows allow, and otherwise whole huge pages of output,
+/// since two threads that fault on the same one both have to clear it.
+Index task_rows(Index n_rows, Index n_columns) {
+  const Index page = ceil_div(524288, n_columns);
+  return round_up(std::min({page, ceil_div(n_rows, 16), 8 * kTileRows}), kTileRows);
+}
+
+}  // namespace
+
+Records::Records(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner)
+    : n_(shapes.n), depth_(shapes.k - 1), m_(shapes.m) {
+  const Normalizer helmert(shapes, name, true);
+  data_ = Buffer(n_ * record_size());
+  runner.parallel_ranges(n_, 2 * helmert.flops(), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) write(helmert, i, i, allow_reflection);
+  });
+}
+
+Records::Records(const Normalizer& helmert, Index m, Index begin, Index end, bool allow_reflection)
+    : n_(end - begin), depth_(helmert.size() / m), m_(m), data_(n_ * record_size()) {
+  for (Index i = begin; i < end; ++i) write(helmert, i, i - begin, allow_reflection);
+}
+
+void Records::write(const Normalizer& helmert, Index specimen, Index i, bool allow_reflection) {
+  double* record = data_.data() + i * record_size();
+  record[depth_ * m_ + 1] = helmert(specimen, record).log();
+  const auto product = m_ == 3 ? self_product<3> : m_ == 2 ? self_product<2> : self_product<0>;
+  record[depth_ * m_] = product(record, depth_, m_, allow_reflection);
+}
+
+Panels::Panels(const Records& records, Runner& runner)
+    : Panels(records, nullptr, records.size(), runner) {}
+
+Panels::Panels(const Records& records, std::span<const Index> ids, Runner& runner)
+    : Panels(records, ids.data(), std::ssize(ids), runner) {}
+
+Panels::Panels(const Records& records, const Index* ids, Index n, Runner& runner)
+    : n_(n),
+      depth_(records.depth()),
+      m_(records.m()),
+      data_(round_up(n, simd::kMaxLanes) * records.record_size()) {
+  const Index size = records.record_size();
+  runner.parallel_ranges(n, 10.0 * static_cast<double>(size), [&](Index begin, Index end) {
+    std::array<const double*, simd::kMaxLanes> sources{};
+    for (Index first = begin; first < end; first += simd::kMaxLanes) {
+      const Index count = std::min(simd::kMaxLanes, end - first);
+      for (Index i = 0; i < count; ++i) sources[i] = records[ids ? ids[first + i] : first + i];
+      simd::routines().pack(sources.data(), count, size, data_.data() + first * size);
+    }
+  });
+}
+
+void Panels::tile(const Formula& formula, std::span<const double* const> rows, Index begin,
+                  Index end, double* const* out) const {
+  const double* panels = data_.data() + begin * (depth_ * m_ + simd::kRecordExtras);
+  simd::routines().tile({depth_, m_, rows.data(), std::ssize(rows), panels, end - begin, out},
+                        formula);
+}
+
+void Panels::tile(const Formula& formula, const Records& records, Index first, Index count,
+                  Index begin, Index end, double* out, Index stride) const {
+  std::array<const double*, kTileRows> rows{};
+  std::array<double*, kTileRows> outs{};
+  for (Index done = 0; done < count; done += kTileRows) {
+    const Index batch = std::min(kTileRows, count - done);
+    for (Index r = 0; r < batch; ++r) {
+      rows[r] = records[first + done + r];
+      outs[r] = out + (done + r) * stride;
+    }
+    tile(formula, std::span(rows).first(batch), begin, end, outs.data());
+  }
+}
+
+void fill_matrix(const Formula& formula, const Records& rows, const Panels& columns, double* out,
+                 Runner& runner) {
+  const Index n = columns.size();
+  const Index height = task_rows(rows.size(), n);
+  const Index strips = ceil_div(rows.size(), height);
+  // With few rows, the columns are shared out as well.
+  const Index width = round_up(ceil_div(n, ceil_div(16, strips)), kTileRows);
+  const Index step = task_columns(columns);
+  const double flops = columns.flops() * static_cast<double>(std::min(height, rows.size()) * width);
+  runner.parallel_for(strips * ceil_div(n, width), flops, [&](Index task, int) {
+    const Index first = task % strips * height;
+    const Index stop = std::min(n, (task / strips + 1) * width);
+    for (Index begin = task / strips * width; begin < stop; begin += step) {
+      runner.checkpoint();
+      columns.tile(formula, rows, first, std::min(height, rows.size() - first), begin,
+                   std::min(stop, begin + step), out + first * n + begin, n);
+    }
+  });
+}
+
+void fill_symmetric(const Formula& formula, const Records& shapes, double* out, Runner& runner) {
+  const Panels columns(shapes, runner);
+  const Index n = shapes.size();
+  const Index height = task_rows(n, n);
+  const Index step = task_columns(columns);
+  const Index strips = ceil_div(n, height);
+  const double area = 0.5 * static_cast<double>(n * height);
+  runner.parallel_for(strips, columns.flops() * area, [&](Index strip, int) {
+    for (Index first = strip * height; first < std::min(n, (strip + 1) * height);
+         first += kTileRows) {
+      for (Index begin = first; begin < n; begin += step) {
+        runner.checkpoint();
+        columns.tile(formula, shapes, first, std::min(kTileRows, n - first), begin,
+                     std::min(n, begin + step), out + first * n + begin, n);
+      }
+    }
+  });
+  const bool stationary = formula.measure == simd::Measure::gaussian;
+  runner.parallel_for(strips, 20 * area, [&](Index task, int) {
+    const Index first = (strips - 1 - task) * height;
+    const Index last = std::min(n, first + height);
+    for (Index left = 0; left < last; left += 8) {
+      for (Index i = std::max(first, left); i < last; ++i) {
+        for (Index j = left; j < std::min(i, left + 8); ++j) out[i * n + j] = out[j * n + i];
+      }
+    }
+    // The closed form leaves a gaussian within rounding of 1 there; other measures are exact.
+    for (Index i = first; stationary && i < last; ++i) out[i * n + i] = 1;
+  });
+}
+
+void stream_blocks(const Formula& formula, const Records& rows, Index first, Index count,
+                   const Panels& columns, Runner& runner, Callback<const Block&> consume) {
+  Buffer values(count * std::min(kBlockColumns, columns.size()));
+  for (Index begin = 0; begin < columns.size(); begin += kBlockColumns) {
+    if (begin > 0 && count > 1) runner.checkpoint();
+    const Index width = std::min(kBlockColumns, columns.size() - begin);
+    columns.tile(formula, rows, first, count, begin, begin + width, values.data(), width);
+    consume({first, count, begin, width, values.data()});
+  }
+}
+
+void for_each_strip(ShapesView queries, const Panels& columns, bool allow_reflection,
+                    Runner& runner, Callback<const Records&, Index> task) {
+  check_layout(queries, "X", columns.k(), columns.m(), "the training set");
+  const Normalizer helmert(queries, "X", true);
+  const Index height = std::min(kTileRows, ceil_div(queries.n, runner.n_threads()));
+  const double flops = columns.flops() * static_cast<double>(columns.size()) + helmert.flops();
+  runner.parallel_for(ceil_div(queries.n, height), flops * static_cast<double>(height),
+                      [&](Index strip, int) {
+                        const Index first = strip * height;
+                        const Index last = std::min(queries.n, first + height);
+                        task(Records(helmert, queries.m, first, last, allow_reflection), first);
+                      });
+}
+
+}  // namespace kendall_ext

@@ -1,0 +1,183 @@
+#include "kernels/formula.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "support/checks.hpp"
+
+namespace kendall_ext {
+namespace {
+
+using simd::Measure;
+
+/// A bound on the absolute error of the closed-form D².
+constexpr double kClosedFormError = 1e-15;
+
+/// Below this D², the closed-form D could be off by more than 2e-12.
+constexpr double kSmallSquaredDistance = 1e-7;
+
+/// The mean over ordered pairs of the squared distance between shapes in the kernel's own space
+/// (linear and polynomial kernels) or of D² (the others).
+///
+/// Large sets are shuffled in a fixed way and cut into groups, and pairs are taken within groups.
+/// Every shape then counts equally, which cancels the first-order sampling error.
+double mean_squared_distance(const Records& shapes, std::vector<Index> ids, const Formula& formula,
+                             Runner& runner) {
+  const Index n = std::ssize(ids);
+  if (n < 2) return 0;
+  const Index group = n <= 1024 ? n : std::max<Index>(kTileRows, 262144 / n);
+  if (group < n) {
+    // The standard fixes this engine's output, but not that of std::shuffle.
+    std::mt19937_64 random(n);
+    for (Index i = n - 1; i > 0; --i) std::swap(ids[i], ids[random() % (i + 1)]);
+  }
+  const Index n_groups = n / group;
+  std::vector<double> means(n_groups);
+  const auto pair_flops = static_cast<double>(2 * shapes.record_size() * shapes.m() + 100);
+  const auto area = static_cast<double>(group * group) / 2;
+  runner.parallel_for(n_groups, pair_flops * area, [&](Index g, int) {
+    const Index start = g * n / n_groups;
+    const auto members = std::span(ids).subspan(start, (g + 1) * n / n_groups - start);
+    const Index size = std::ssize(members);
+    const Panels columns(shapes, members, runner);
+    std::vector<double> self(size);
+    const bool from_kernel = formula.measure == Measure::polynomial;
+    for (Index i = 0; from_kernel && i < size; ++i) {
+      self[i] = self_kernel(formula, shapes, members[i]);
+    }
+    std::vector<double> sums(size);
+    constexpr Index kRows = simd::kMaxLanes;
+    const double strip_flops = pair_flops * static_cast<double>(size * kRows) / 2;
+    runner.parallel_for(ceil_div(size, kRows), strip_flops, [&](Index strip, int) {
+      const Index first = strip * kRows;
+      const Index count = std::min(kRows, size - first);
+      Buffer values(count * size);
+      const double* rows[kRows];
+      double* out[kRows];
+      for (Index r = 0; r < count; ++r) {
+        rows[r] = shapes[members[first + r]];
+        out[r] = values.data() + r * size + first;
+      }
+      columns.tile(formula, std::span(rows).first(count), first, size, out);
+      for (Index j = first + 1; j < size; ++j) {
+        for (Index i = first; i < std::min(j, first + count); ++i) {
+          const double value = values[(i - first) * size + j];
+          sums[i] += from_kernel ? (self[i] - value) + (self[j] - value) : value;
+        }
+      }
+    });
+    means[g] =
+        std::accumulate(sums.begin(), sums.end(), 0.0) / static_cast<double>(size * (size - 1));
+  });
+  return 2 * std::accumulate(means.begin(), means.end(), 0.0) / static_cast<double>(n_groups) *
+         static_cast<double>(n - 1) / static_cast<double>(n);
+}
+
+}  // namespace
+
+void check_kernel(const Kernel& kernel) {
+  if (kernel.gamma) check_positive(*kernel.gamma, "gamma");
+  if (kernel.divisor) check_positive(*kernel.divisor, "divisor");
+  check_non_negative(kernel.size_weight, "size_weight");
+  if (kernel.size_weight > 1e100) fail("size_weight must be at most 1e100.");
+  if (kernel.size_weight != 0 && !is_stationary(kernel)) {
+    fail("size_weight applies only to the gaussian and laplacian kernels.");
+  }
+  if (kernel.degree < 1) fail("degree must be at least 1, got ", kernel.degree, ".");
+  check_non_negative(kernel.coef0, "coef0");  // A negative one is not positive definite.
+  // ⟨ρ,ρ′⟩ is at most 3/2, which m = 1 reaches.
+  if (kernel.type == KernelType::polynomial &&
+      std::pow(1.5 + kernel.coef0, kernel.degree) > 1e250) {
+    fail("degree=", kernel.degree, " with coef0=", kernel.coef0, " could overflow float64.");
+  }
+}
+
+Formula kernel_formula(const Kernel& kernel) {
+  Formula formula{.measure = Measure::polynomial,
+                  .allow_reflection = kernel.allow_reflection,
+                  .scale = 1 / kernel.divisor.value_or(1),
+                  .size_weight = kernel.size_weight};
+  if (kernel.type == KernelType::polynomial) {
+    formula.degree = kernel.degree;
+    formula.coef0 = kernel.coef0;
+  }
+  if (!is_stationary(kernel)) return formula;
+  if (!kernel.gamma) fail("The kernel has no gamma; pass it through fit_kernel first.");
+  const double gamma = *kernel.gamma;
+  formula.gamma = gamma;
+  // Redo the pairs whose kernel value could be off by more than 1e-10.
+  const double magnified = gamma * kClosedFormError / 1e-10;
+  if (kernel.type == KernelType::gaussian) {
+    formula.measure = Measure::gaussian;
+    if (magnified > 1) formula.careful_below = std::log(magnified) / gamma + 4 * kClosedFormError;
+  } else {
+    formula.measure = Measure::laplacian;
+    const double reach = std::min(magnified / 2, 40 / gamma);  // exp(−40) hides any error.
+    formula.careful_below = reach * reach + 4 * kClosedFormError;
+  }
+  return formula;
+}
+
+Formula squared_distance_formula(const Kernel& kernel) {
+  Formula formula = kernel_formula(kernel);
+  formula.measure = Measure::squared_embedding;
+  return formula;
+}
+
+Formula distance_formula(const DistanceOptions& options) {
+  const Measure measure = options.metric == Metric::riemannian        ? Measure::riemannian
+                          : options.metric == Metric::full_procrustes ? Measure::full_procrustes
+                          : options.metric == Metric::embedding       ? Measure::embedding
+                                                                      : Measure::partial_procrustes;
+  return {.measure = measure,
+          .allow_reflection = options.allow_reflection,
+          .careful_below = kSmallSquaredDistance};
+}
+
+double self_kernel(const Formula& formula, const Records& shapes, Index i) {
+  if (formula.measure != Measure::polynomial) return 1;
+  return formula.scale * std::pow(shapes.squared_norm(i) + formula.coef0, formula.degree);
+}
+
+Kernel fit_kernel(const Records& shapes, std::span<const Index> ids, const Kernel& kernel,
+                  Runner& runner) {
+  check_kernel(kernel);
+  if (is_stationary(kernel) ? kernel.gamma : kernel.divisor) return kernel;
+  std::vector<Index> members(ids.begin(), ids.end());
+  if (ids.empty()) {
+    members.resize(shapes.size());
+    std::iota(members.begin(), members.end(), 0);
+  }
+  Kernel fitted = kernel;
+  if (is_stationary(kernel)) {
+    const Formula formula{.measure = Measure::squared_embedding,
+                          .allow_reflection = kernel.allow_reflection,
+                          .size_weight = kernel.size_weight,
+                          .careful_below = kSmallSquaredDistance};
+    const double spread = mean_squared_distance(shapes, members, formula, runner);
+    if (spread < 1e-24) {  // Copies of one shape in several poses differ by rounding alone.
+      fail("gamma=\"scale\" needs shapes that differ, but the ", members.size(),
+           " sample(s) have no spread. Give gamma as a number.");
+    }
+    fitted.gamma = kernel.type == KernelType::gaussian ? 1 / spread : 1 / std::sqrt(spread);
+  } else {
+    const Formula formula = kernel_formula(kernel);
+    const double variance = mean_squared_distance(shapes, members, formula, runner) / 2;
+    if (!(variance > 1e-10 * self_kernel(formula, shapes, members[0]))) {
+      fail("The ", members.size(), " sample(s) have too little spread for a linear or polynomial ",
+           "kernel, whose values would differ by rounding alone. Use the gaussian kernel.");
+    }
+    fitted.divisor = variance;
+  }
+  return fitted;
+}
+
+Kernel fit_kernel(ShapesView shapes, const Kernel& kernel, const Execution& execution) {
+  Runner runner(execution);
+  return fit_kernel(Records(shapes, "X", kernel.allow_reflection, runner), {}, kernel, runner);
+}
+
+}  // namespace kendall_ext

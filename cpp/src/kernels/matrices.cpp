@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <vector>
+
+#include "kendall_ext/kernels.hpp"
+#include "kernels/formula.hpp"
+#include "support/checks.hpp"
+
+namespace kendall_ext {
+namespace {
+
+/// kernel_matrix is raw: it takes gamma from the reference shapes, but no divisor.
+Formula raw_formula(const Records& reference, Kernel kernel, Runner& runner) {
+  kernel.divisor = kernel.divisor.value_or(1);
+  return kernel_formula(fit_kernel(reference, {}, kernel, runner));
+}
+
+template <class MakeFormula>
+void fill(ShapesView x, const ShapesView* y, bool allow_reflection, std::span<double> out,
+          const Execution& execution, const MakeFormula& make_formula) {
+  Runner runner(execution);
+  const Records rows(x, "X", allow_reflection, runner);
+  check_size(out.size(), x.n * (y ? y->n : x.n), "out");
+  if (y == nullptr) {
+    fill_symmetric(make_formula(rows, runner), rows, out.data(), runner);
+    return;
+  }
+  check_layout(*y, "Y", x.k, x.m, "X");
+  const Records columns(*y, "Y", allow_reflection, runner);
+  fill_matrix(make_formula(columns, runner), rows, Panels(columns, runner), out.data(), runner);
+}
+
+void fill(ShapesView x, const ShapesView* y, const Kernel& kernel, std::span<double> out,
+          const Execution& execution) {
+  fill(x, y, kernel.allow_reflection, out, execution,
+       [&](const Records& shapes, Runner& runner) { return raw_formula(shapes, kernel, runner); });
+}
+
+void fill(ShapesView x, const ShapesView* y, const DistanceOptions& options, std::span<double> out,
+          const Execution& execution) {
+  fill(x, y, options.allow_reflection, out, execution,
+       [&](const Records&, Runner&) { return distance_formula(options); });
+}
+
+}  // namespace
+
+void kernel_matrix(ShapesView x, ShapesView y, const Kernel& kernel, std::span<double> out,
+                   const Execution& execution) {
+  fill(x, &y, kernel, out, execution);
+}
+
+void kernel_matrix(ShapesView x, const Kernel& kernel, std::span<double> out,
+                   const Execution& execution) {
+  fill(x, nullptr, kernel, out, execution);
+}
+
+void pairwise_distances(ShapesView x, ShapesView y, const DistanceOptions& options,
+                        std::span<double> out, const Execution& execution) {
+  fill(x, &y, options, out, execution);
+}
+
+void pairwise_distances(ShapesView x, const DistanceOptions& options, std::span<double> out,
+                        const Execution& execution) {
+  fill(x, nullptr, options, out, execution);
+}
+
+void distance(ShapesView x, ShapesView y, const DistanceOptions& options, std::span<double> out,
+              const Execution& execution) {
+  const Normalizer normalize_x(x, "X", false);
+  const Normalizer normalize_y(y, "Y", false);
+  check_layout(y, "Y", x.k, x.m, "X");
+  if (x.n != y.n && x.n != 1 && y.n != 1) {
+    fail("X has ", x.n, " specimens and Y has ", y.n,
+         "; give as many of each, or one. pairwise_distances compares all with all.");
+  }
+  const Index n = std::max(x.n, y.n);
+  check_size(out.size(), n, "out");
+  const Formula formula = distance_formula(options);
+  const Index size = x.k * x.m;
+  const double flops = 2 * normalize_x.flops() + static_cast<double>(8 * size * x.m) + 3000;
+  Runner(execution).parallel_ranges(n, flops, [&](Index begin, Index end) {
+    const auto preshapes = [&](const Normalizer& normalize, bool single) {
+      const Index count = single ? 1 : end - begin;
+      Buffer result(count * size);
+      for (Index i = 0; i < count; ++i) normalize(single ? 0 : begin + i, &result[i * size]);
+      return result;
+    };
+    const Buffer z = preshapes(normalize_x, x.n == 1);
+    const Buffer w = preshapes(normalize_y, y.n == 1);
+    simd::routines().pair_distances(
+        {x.k, x.m, z.data(), x.n == 1 ? 0 : size, w.data(), y.n == 1 ? 0 : size, end - begin},
+        formula, out.data() + begin);
+  });
+}
+
+}  // namespace kendall_ext

@@ -1,0 +1,25 @@
+// Built once per instruction set, with KENDALL_EXT_ISA naming it. The table is the only export.
+#include "simd/smo_passes.hpp"
+#include "simd/sums.hpp"
+#include "simd/tile.hpp"
+
+#define KENDALL_EXT_QUOTE(name) #name
+#define KENDALL_EXT_NAME(name) KENDALL_EXT_QUOTE(name)
+
+namespace kendall_ext::simd::KENDALL_EXT_ISA {
+
+extern constinit const Routines table = {
+    .name = KENDALL_EXT_NAME(KENDALL_EXT_ISA),
+    .lanes = kLanes,
+    .pack = pack,
+    .tile = tile,
+    .from_squared = from_squared,
+    .pair_distances = pair_distances,
+    .rotations = rotations,
+    .dot = dot_product,
+    .add_rows = add_rows,
+    .step_and_scan = step_and_scan,
+    .best_partner = best_partner,
+};
+
+}  // namespace kendall_ext::simd::KENDALL_EXT_ISA

@@ -1,0 +1,50 @@
+#pragma once
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "kendall_ext/views.hpp"
+
+namespace kendall_ext {
+
+/// A number as it appears in a message.
+[[nodiscard]] std::string number_text(double value);
+
+[[noreturn]] void throw_invalid(const std::string& message);
+
+/// Throws std::invalid_argument with the parts, text and numbers, joined.
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  std::string message;
+  const auto append = [&message]<class Part>(const Part& part) {
+    if constexpr (std::is_arithmetic_v<Part>) {
+      message += number_text(static_cast<double>(part));
+    } else {
+      message += part;
+    }
+  };
+  (append(parts), ...);
+  throw_invalid(message);
+}
+
+/// Checks that there is a specimen, that k ≥ 2 and that 1 ≤ m ≤ kMaxDim.
+void check_view(ShapesView shapes, std::string_view name);
+
+/// Checks that `shapes` has the k and m of the shapes called `other`.
+void check_layout(ShapesView shapes, std::string_view name, Index k, Index m,
+                  std::string_view other);
+
+void check_size(std::size_t size, Index expected, std::string_view name);
+void check_positive(double value, std::string_view name);      ///< Finite and above 0.
+void check_non_negative(double value, std::string_view name);  ///< Finite and at least 0.
+void check_finite(std::span<const double> values, std::string_view name);
+
+/// Checks that there are n class indices, each from 0 to n_classes − 1.
+void check_labels(std::span<const Index> labels, Index n, Index n_classes);
+
+/// Checks that weights are absent, or n finite, non-negative numbers that are not all zero.
+void check_weights(std::span<const double> weights, Index n, std::string_view name);
+
+}  // namespace kendall_ext

@@ -1,0 +1,60 @@
+#include "support/memory.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <new>
+
+#include "kendall_ext/execution.hpp"
+#include "support/checks.hpp"
+
+namespace kendall_ext {
+namespace {
+
+/// The least of the machine's memory, the container's limit and the address-space limit.
+double memory_limit() {
+  double limit =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    double bytes = 0;
+    if (std::ifstream(path) >> bytes) limit = std::min(limit, bytes);
+  }
+  rlimit address_space{};
+  if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
+    limit = std::min(limit, static_cast<double>(address_space.rlim_cur));
+  }
+  return limit;
+}
+
+double gigabytes(double bytes) { return std::round(bytes / 1e8) / 10; }
+
+}  // namespace
+
+void require_memory(double bytes, std::string_view what) {
+  if (bytes < 64e6) return;  // Not worth the system calls.
+  const double usable = 0.9 * memory_limit();
+  if (bytes > usable) {
+    fail(what, " needs ", gigabytes(bytes), " GB of memory, but this process can use ",
+         gigabytes(usable), " GB.");
+  }
+}
+
+Buffer::Buffer(Index size) : size_(size) {
+  constexpr Index kHugePage = 2097152;
+  require_memory(8.0 * static_cast<double>(size), "The work space for this input");
+  const Index bytes = 8 * std::max<Index>(size, 1);
+  const Index alignment = bytes >= kHugePage ? kHugePage : 64;
+  const Index padded = round_up(bytes, alignment);
+  data_.reset(static_cast<double*>(std::aligned_alloc(alignment, padded)));
+  if (!data_) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  if (alignment == kHugePage) madvise(data_.get(), padded, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace kendall_ext

@@ -1,0 +1,34 @@
+#pragma once
+#include <cstdlib>
+#include <memory>
+
+#include "kendall_ext/views.hpp"
+
+namespace kendall_ext {
+
+/// Uninitialised doubles, aligned for any SIMD width. Large buffers ask for huge pages, since
+/// first-touch page faults otherwise cost more than filling them.
+class Buffer {
+ public:
+  Buffer() = default;
+  /// @throws std::invalid_argument if the memory could not hold it.
+  explicit Buffer(Index size);
+
+  [[nodiscard]] double* data() { return data_.get(); }
+  [[nodiscard]] const double* data() const { return data_.get(); }
+  [[nodiscard]] Index size() const { return size_; }
+  double& operator[](Index i) { return data_.get()[i]; }
+  const double& operator[](Index i) const { return data_.get()[i]; }
+
+ private:
+  struct Free {
+    void operator()(double* pointer) const { std::free(pointer); }
+  };
+  std::unique_ptr<double, Free> data_;
+  Index size_ = 0;
+};
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
+}  // namespace kendall_ext

@@ -1,0 +1,149 @@
+#include "support/parallel.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <exception>
+#include <fstream>
+#include <limits>
+#include <mutex>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "support/checks.hpp"
+#include "support/memory.hpp"
+
+namespace kendall_ext {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr int kMaxThreads = 1024;
+constexpr double kFlopsPerThread = 2e5;  // Less work than this takes less time than a wake-up.
+
+/// Unwinds a worker after the progress callback has thrown on the calling thread.
+struct Cancelled : std::exception {};
+
+// libgomp's threads do not survive a fork, and a parallel region in the child waits for them for
+// ever. Any library in the process may have started them, so every forked child stays serial.
+std::atomic<bool> forked = false;
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+/// The container's CPU quota in cores, from cgroup v2 or v1.
+[[maybe_unused]] int cpu_quota() {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : kMaxThreads;
+}
+
+}  // namespace
+
+int available_threads() {
+#ifdef _OPENMP
+  static const int quota = std::getenv("OMP_NUM_THREADS") ? kMaxThreads : cpu_quota();
+  if (!forked) return std::min(omp_get_max_threads(), quota);
+#endif
+  return 1;
+}
+
+Runner::Runner(const Execution& execution)
+    : execution_(execution),
+      n_threads_(execution.n_threads == 0 || forked ? available_threads() : execution.n_threads) {
+  if (execution.n_threads < 0 || execution.n_threads > kMaxThreads) {
+    fail("n_threads must be from 0 to ", kMaxThreads, ", got ", execution.n_threads, ".");
+  }
+}
+
+void Runner::advance(double fraction) { billionths_done_ += std::llround(fraction * 1e9); }
+
+void Runner::checkpoint() {
+  if (cancelled_) throw Cancelled();
+  if (!execution_.on_progress || std::this_thread::get_id() != owner_) return;
+  if (Clock::now() - last_report_ < 50ms) return;
+  try {
+    execution_.on_progress(std::min(1.0, static_cast<double>(billionths_done_) / 1e9));
+  } catch (...) {
+    cancelled_ = true;
+    throw;
+  }
+  last_report_ = Clock::now();
+}
+
+void Runner::parallel_for(Index count, double flops, Callback<Index, int> task) {
+  const auto tasks = static_cast<double>(count);
+  const auto team = static_cast<int>(
+      std::min({static_cast<double>(n_threads_), tasks, tasks * flops / kFlopsPerThread}));
+  if (team > 1 && !in_team_) {
+    run_team(count, team, task);
+    return;
+  }
+  for (Index i = 0; i < count; ++i) {
+    if (i > 0) checkpoint();
+    task(i, 0);
+  }
+}
+
+void Runner::run_team(Index count, [[maybe_unused]] int team, Callback<Index, int> task) {
+  std::atomic<Index> next = 0;
+  std::atomic<int> busy = 0;
+  std::mutex mutex;
+  std::exception_ptr error;
+  Index error_task = std::numeric_limits<Index>::max();
+
+  // Tasks start in order and a started task finishes, so the lowest failing one is always seen.
+  const auto guarded = [&](Index i, const auto& action) {
+    try {
+      action();
+    } catch (const Cancelled&) {
+      next = count;
+    } catch (...) {
+      next = count;
+      const std::scoped_lock lock(mutex);
+      if (i < error_task) {
+        error_task = i;
+        error = std::current_exception();
+      }
+    }
+  };
+  const auto work = [&](int thread) {
+    ++busy;
+    for (Index i = next++; i < count; i = next++) {
+      guarded(i, [&] { task(i, thread); });
+      guarded(-1, [&] { checkpoint(); });
+    }
+    --busy;
+    // The calling thread must keep answering while others finish long tasks.
+    if (thread != 0 || !execution_.on_progress) return;
+    for (const auto idle_since = Clock::now(); busy > 0;) {
+      guarded(-1, [&] { checkpoint(); });
+      if (Clock::now() - idle_since > 2ms) std::this_thread::sleep_for(200us);
+    }
+  };
+
+  in_team_ = true;
+#ifdef _OPENMP
+#pragma omp parallel num_threads(team)
+  work(omp_get_thread_num());
+#else
+  work(0);
+#endif
+  in_team_ = false;
+  if (error) std::rethrow_exception(error);
+}
+
+void Runner::parallel_ranges(Index count, double flops, Callback<Index, Index> task) {
+  const Index step = round_up(static_cast<Index>(1e5 / std::max(flops, 1.0)) + 1, 8);
+  parallel_for(ceil_div(count, step), flops * static_cast<double>(step),
+               [&](Index i, int) { task(i * step, std::min(count, (i + 1) * step)); });
+}
+
+}  // namespace kendall_ext

@@ -1,0 +1,44 @@
+"""Statistics and kernel machine learning on landmark shapes (Kendall's shape space).
+
+Shapes are raw configurations: an (n, k, m) array of n specimens with k landmarks in m
+dimensions, or a single (k, m). Position, size and rotation never matter.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._core import __version__ as __version__
+from ._core import available_threads as available_threads
+from ._core import instruction_set as instruction_set
+from ._pairwise import distance as distance
+from ._pairwise import kernel_matrix as kernel_matrix
+from ._pairwise import pairwise_distances as pairwise_distances
+from ._shapes import centroid_size as centroid_size
+from ._shapes import invariants as invariants
+from ._shapes import preshape as preshape
+
+if TYPE_CHECKING:
+    from . import datasets as datasets
+    from ._neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
+
+# Importing the package loads NumPy alone. These names load their module on first use.
+_LAZY = {
+    "ShapeKNeighborsClassifier": "_neighbors",
+    "datasets": "datasets",
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(
+        {name for name, value in globals().items() if callable(value)} - {"import_module"}
+        | {name for name, module in _LAZY.items() if name != module}
+    )
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = import_module(f".{_LAZY[name]}", __name__)
+        globals()[name] = module if name == _LAZY[name] else getattr(module, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *_LAZY, "__version__"})
