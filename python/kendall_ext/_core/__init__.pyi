@@ -1,0 +1,11 @@
+"""Types of the extension module, with one file for each file of cpp/bindings."""
+
+from .kernels import *
+from .neighbors import *
+from .shapes import *
+
+__version__: str
+
+def available_threads() -> int: ...
+def instruction_set() -> str: ...
+def require_memory(n_bytes: float, what: str, /) -> None: ...

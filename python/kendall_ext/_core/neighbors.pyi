@@ -1,0 +1,18 @@
+from .._arrays import Floats, Indices
+from .kernels import DistanceOptions
+
+class NeighborIndex:
+    def __init__(self, X: Floats, options: DistanceOptions, n_threads: int, /) -> None: ...
+    def query(
+        self, X: Floats | None, n_neighbors: int, n_threads: int, /
+    ) -> tuple[Floats, Indices]: ...
+    def vote(
+        self,
+        X: Floats | None,
+        n_neighbors: int,
+        labels: Indices,
+        n_classes: int,
+        by_distance: bool,
+        n_threads: int,
+        /,
+    ) -> Floats: ...
