@@ -10,7 +10,7 @@ import pytest
 import kendall_ext as ke
 
 LEVELS = ["baseline", "avx2", "avx512"]
-SUITES = ["test_shapes.py", "test_kernels.py", "test_distances.py", "test_neighbors.py"]
+SUITES = [f"test_{name}.py" for name in ("shapes", "kernels", "distances", "svm_solver")]
 
 
 def run_python(level, *arguments):

@@ -39,6 +39,11 @@ std::span<const T> as_span(const std::optional<py::array_t<T, py::array::c_style
   return array ? as_span(*array) : std::span<const T>();
 }
 
+template <class T>
+std::vector<T> to_vector(const py::array_t<T, py::array::c_style>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
 /// An array that takes over the vector's memory. Without a shape it is one-dimensional.
 template <class T>
 py::array_t<T> to_array(std::vector<T>&& values, std::vector<Index> shape = {}) {

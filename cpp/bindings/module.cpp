@@ -5,6 +5,7 @@ namespace kendall_ext::bindings {
 void bind_shapes(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_neighbors(py::module_& module);
+void bind_svm(py::module_& module);
 
 }  // namespace kendall_ext::bindings
 
@@ -18,4 +19,5 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_shapes(module);
   bindings::bind_kernels(module);
   bindings::bind_neighbors(module);
+  bindings::bind_svm(module);
 }

@@ -19,12 +19,22 @@ from ._shapes import preshape as preshape
 
 if TYPE_CHECKING:
     from . import datasets as datasets
+    from ._leave_one_out import leave_one_out as leave_one_out
     from ._neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
+    from ._svm import ShapeOneClassSVM as ShapeOneClassSVM
+    from ._svm import ShapeSVC as ShapeSVC
+    from ._svm import ShapeSVCCV as ShapeSVCCV
+    from ._svm import ShapeSVR as ShapeSVR
 
 # Importing the package loads NumPy alone. These names load their module on first use.
 _LAZY = {
     "ShapeKNeighborsClassifier": "_neighbors",
     "datasets": "datasets",
+    "leave_one_out": "_leave_one_out",
+    "ShapeOneClassSVM": "_svm",
+    "ShapeSVC": "_svm",
+    "ShapeSVCCV": "_svm",
+    "ShapeSVR": "_svm",
 }
 
 if not TYPE_CHECKING:

@@ -14,39 +14,21 @@ from sklearn.utils.validation import validate_data
 
 from . import _core
 from ._arrays import Floats, as_floats, as_shapes, from_flat_rows
+from ._docstrings import PARAMETERS
 from ._parameters import kernel_options, threads
 
 _Class = TypeVar("_Class", bound=type)
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
-
-_SHAPE_PARAMETERS = """allow_reflection : bool, default=False
-        Whether mirror images are one shape.
-    n_dim : int, optional
-        The number of dimensions m. With it, X may also be flat rows x1, y1, z1, x2, ….
-    n_jobs : int, optional
-        The number of threads; None uses all cores."""
-
-_KERNEL_PARAMETERS = f"""kernel : {{"gaussian", "laplacian", "linear", "polynomial"}}
-        See `kernel_matrix`. The last two are divided by their variance on the training set.
-    gamma : float or "scale", default="scale"
-        "scale" is 1/mean D² over the training pairs (laplacian: its square root).
-    degree, coef0 : int and float, default=3 and 1.0
-        The polynomial kernel is (⟨ρ,ρ′⟩ + coef0)^degree.
-    size_weight : float, default=0.0
-        Adds size_weight·(Δ log centroid size)² to D² in the gaussian and laplacian kernels.
-    {_SHAPE_PARAMETERS}"""
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def estimator(cls: _Class) -> _Class:
     """Give a class the ``__init__`` that scikit-learn expects, from its and its bases' fields.
 
-    In its docstring, ``%(shape_parameters)s`` and ``%(kernel_parameters)s`` are filled in.
+    In its docstring, ``%(kernel_parameters)s`` and the like are filled in from `PARAMETERS`.
     """
-    if cls.__doc__:
-        cls.__doc__ = cls.__doc__.replace("%(kernel_parameters)s", _KERNEL_PARAMETERS).replace(
-            "%(shape_parameters)s", _SHAPE_PARAMETERS
-        )
+    for name, text in PARAMETERS.items():
+        cls.__doc__ = (cls.__doc__ or "").replace(f"%({name})s", text)
     return cast(_Class, dataclass(kw_only=True, repr=False, eq=False)(cls))
 
 
@@ -152,11 +134,10 @@ class ShapeEstimator(BaseEstimator):
 
 
 @estimator
-class KernelEstimator(ShapeEstimator):
-    """The base of all kernel methods. Fitting sets ``gamma_`` and ``kernel_divisor_``."""
+class KernelFamily(ShapeEstimator):
+    """A kernel but for its gamma. Fitting sets ``gamma_`` and ``kernel_divisor_``."""
 
     kernel: str = "gaussian"
-    gamma: float | str = "scale"
     degree: int = 3
     coef0: float = 1.0
     size_weight: float = 0.0
@@ -171,13 +152,20 @@ class KernelEstimator(ShapeEstimator):
         self.gamma_ = fitted.gamma
         self.kernel_divisor_ = fitted.divisor
 
+    def _fitted_kernel(self) -> _core.Kernel:
+        kernel = self._kernel("scale" if self.gamma_ is None else self.gamma_)
+        kernel.divisor = self.kernel_divisor_
+        return kernel
+
+
+@estimator
+class KernelEstimator(KernelFamily):
+    """The base of the kernel methods that take one gamma."""
+
+    gamma: float | str = "scale"
+
     def _fit_kernel(self, shapes: Floats) -> _core.Kernel:
         """Resolve what the kernel takes from the training shapes, and record it."""
         fitted = _core.fit_kernel(shapes, self._kernel(self.gamma), self._threads)
         self._keep_kernel(fitted)
         return fitted
-
-    def _fitted_kernel(self) -> _core.Kernel:
-        kernel = self._kernel("scale" if self.gamma_ is None else self.gamma_)
-        kernel.divisor = self.kernel_divisor_
-        return kernel

@@ -121,12 +121,6 @@ Formula kernel_formula(const Kernel& kernel) {
   return formula;
 }
 
-Formula squared_distance_formula(const Kernel& kernel) {
-  Formula formula = kernel_formula(kernel);
-  formula.measure = Measure::squared_embedding;
-  return formula;
-}
-
 Formula distance_formula(const DistanceOptions& options) {
   const Measure measure = options.metric == Metric::riemannian        ? Measure::riemannian
                           : options.metric == Metric::full_procrustes ? Measure::full_procrustes

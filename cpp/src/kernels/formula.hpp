@@ -19,9 +19,6 @@ void check_kernel(const Kernel& kernel);
 /// The formula of a checked kernel. A stationary one must have its gamma.
 [[nodiscard]] Formula kernel_formula(const Kernel& kernel);
 
-/// The formula of the D² inside a stationary kernel, as accurate as that kernel needs it.
-[[nodiscard]] Formula squared_distance_formula(const Kernel& kernel);
-
 [[nodiscard]] Formula distance_formula(const DistanceOptions& options);
 
 /// The value of the kernel for shape i and itself.

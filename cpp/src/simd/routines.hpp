@@ -59,7 +59,7 @@ struct Pairs {
   Index count;
 };
 
-/// The state of a dual problem, as the solver's passes see it. Arrays are aligned, and padded to
+/// The state of a dual problem, as the solver's passes see it. Arrays are padded to
 /// kMaxLanes with variables that can move neither way.
 struct DualState {
   Index n;

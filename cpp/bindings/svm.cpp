@@ -1,0 +1,135 @@
+#include "kendall_ext/svm.hpp"
+
+#include "common.hpp"
+#include "kendall_ext/cross_validation.hpp"
+
+namespace kendall_ext::bindings {
+namespace {
+
+using Weights = std::optional<Doubles>;
+
+/// A property that copies a vector member into an array.
+template <class Class, class T>
+auto array_member(std::vector<T> Class::* member) {
+  return [member](const Class& self) { return to_array(std::vector<T>(self.*member)); };
+}
+
+py::tuple held_out_tuple(HeldOutScores&& result) {
+  return py::make_tuple(to_array(std::move(result.scores)), result.report);
+}
+
+void bind_svm_types(py::module_& module) {
+  py::class_<SolverOptions>(module, "SolverOptions").def(py::init<double, std::int64_t, double>());
+
+  py::class_<SolverReport>(module, "SolverReport")
+      .def_readonly("n_iter", &SolverReport::n_iter)
+      .def_readonly("gap", &SolverReport::gap)
+      .def_readonly("converged", &SolverReport::converged);
+
+  py::class_<SvcOptions>(module, "SvcOptions")
+      .def(py::init<Kernel, double, std::vector<double>, bool, SolverOptions>());
+
+  py::class_<SvcParameters>(module, "SvcParameters")
+      .def(py::init([](const Kernel& kernel, std::vector<Index> n_support,
+                       const Doubles& coefficients, const Doubles& intercept) {
+        return SvcParameters{kernel, std::move(n_support), to_vector(coefficients),
+                             to_vector(intercept)};
+      }))
+      .def_readonly("kernel", &SvcParameters::kernel)
+      .def_property_readonly("n_support", array_member(&SvcParameters::n_support))
+      .def_property_readonly("coefficients", array_member(&SvcParameters::coefficients))
+      .def_property_readonly("intercept", array_member(&SvcParameters::intercept));
+
+  py::class_<SvcFit>(module, "SvcFit")
+      .def_readonly("parameters", &SvcFit::parameters)
+      .def_readonly("reports", &SvcFit::reports)
+      .def_property_readonly("support", array_member(&SvcFit::support))
+      .def_property_readonly("class_weight", array_member(&SvcFit::class_weight));
+
+  py::class_<SvmFit>(module, "SvmFit")
+      .def_readonly("kernel", &SvmFit::kernel)
+      .def_readonly("intercept", &SvmFit::intercept)
+      .def_readonly("report", &SvmFit::report)
+      .def_property_readonly("support", array_member(&SvmFit::support))
+      .def_property_readonly("coefficients", array_member(&SvmFit::coefficients));
+
+  py::class_<SvcModel>(module, "SvcModel")
+      .def(py::init([](const Doubles& support, const SvcParameters& parameters, int n_threads) {
+        const ShapesView shapes = as_shapes(support);
+        return released(n_threads,
+                        [&](auto& execution) { return SvcModel(shapes, parameters, execution); });
+      }))
+      .def("predict",
+           [](const SvcModel& self, const Doubles& X, int n_threads) {
+             const ShapesView shapes = as_shapes(X);
+             return to_array(released(
+                 n_threads, [&](auto& execution) { return self.predict(shapes, execution); }));
+           })
+      .def("decide", [](const SvcModel& self, const Doubles& X, bool by_pair, int n_threads) {
+        const ShapesView shapes = as_shapes(X);
+        const Index classes = self.n_classes();
+        const Index width = by_pair || classes == 2 ? classes * (classes - 1) / 2 : classes;
+        const auto decide = by_pair ? &SvcModel::pair_decisions : &SvcModel::decision_function;
+        return filled({shapes.n, width}, "The result", n_threads,
+                      [&](auto out, auto& execution) { (self.*decide)(shapes, out, execution); });
+      });
+}
+
+}  // namespace
+
+void bind_svm(py::module_& module) {
+  bind_svm_types(module);
+
+  module.def("fit_svc", [](const Doubles& X, const Indices& labels, Index n_classes,
+                           const SvcOptions& options, const Weights& weights, int n_threads,
+                           py::handle progress) {
+    const ShapesView shapes = as_shapes(X);
+    const auto fit = [&](auto& execution) {
+      return fit_svc(shapes, as_span(labels), n_classes, options, as_span(weights), execution);
+    };
+    return released(n_threads, fit, progress);
+  });
+
+  module.def("fit_svr", [](const Doubles& X, const Doubles& y, const Kernel& kernel, double C,
+                           double epsilon, const SolverOptions& solver, const Weights& weights,
+                           int n_threads, py::handle progress) {
+    const ShapesView shapes = as_shapes(X);
+    const auto fit = [&](auto& execution) {
+      return fit_svr(shapes, as_span(y), {kernel, C, epsilon, solver}, as_span(weights), execution);
+    };
+    return released(n_threads, fit, progress);
+  });
+
+  module.def("fit_one_class",
+             [](const Doubles& X, const Kernel& kernel, double nu, const SolverOptions& solver,
+                const Weights& weights, int n_threads, py::handle progress) {
+               const ShapesView shapes = as_shapes(X);
+               const auto fit = [&](auto& execution) {
+                 return fit_one_class(shapes, {kernel, nu, solver}, as_span(weights), execution);
+               };
+               return released(n_threads, fit, progress);
+             });
+
+  module.def("held_out_svc",
+             [](const Doubles& X, const Indices& labels, Index n_classes,
+                const std::optional<std::vector<std::pair<Indices, Indices>>>& cv,
+                std::vector<double> gammas, std::vector<double> Cs, const SvcOptions& options,
+                const Weights& weights, int n_threads, py::handle progress) {
+               const ShapesView shapes = as_shapes(X);
+               const SvcGrid grid{std::move(gammas), std::move(Cs)};
+               std::vector<Fold> folds;
+               if (cv) {
+                 for (const auto& [train, test] : *cv)
+                   folds.push_back({to_vector(train), to_vector(test)});
+               }
+               const auto search = [&](auto& execution) {
+                 return cv ? cross_validate_svc(shapes, as_span(labels), n_classes, folds, grid,
+                                                options, as_span(weights), execution)
+                           : leave_one_out_svc(shapes, as_span(labels), n_classes, grid, options,
+                                               as_span(weights), execution);
+               };
+               return held_out_tuple(released(n_threads, search, progress));
+             });
+}
+
+}  // namespace kendall_ext::bindings

@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <type_traits>
+
+#include "kendall_ext/svm.hpp"
+#include "support/checks.hpp"
+#include "svm/one_vs_one.hpp"
+
+namespace kendall_ext {
+namespace {
+
+/// Joins the pairs' solutions into one list of support shapes, class by class.
+void collect(std::span<const PairSolution> solutions, std::span<const Index> labels,
+             Index n_classes, SvcFit& fit) {
+  std::vector<Index> position(labels.size(), -1);
+  for (const PairSolution& solution : solutions) {
+    for (const Index i : solution.support) position[i] = 0;
+  }
+  fit.parameters.n_support.resize(n_classes);
+  for (Index i = 0; i < std::ssize(labels); ++i) {
+    if (position[i] < 0) continue;
+    fit.support.push_back(i);
+    ++fit.parameters.n_support[labels[i]];
+  }
+  std::ranges::sort(fit.support, {}, [&](Index i) { return std::pair(labels[i], i); });
+  for (Index s = 0; s < std::ssize(fit.support); ++s) position[fit.support[s]] = s;
+
+  const Index size = std::ssize(fit.support) * (n_classes - 1);
+  require_memory(24.0 * static_cast<double>(size), "The table of coefficients");
+  fit.parameters.coefficients.resize(size);
+  const PairSolution* solution = solutions.data();
+  for (const ClassPair pair : class_pairs(n_classes)) {
+    for (Index s = 0; s < std::ssize(solution->support); ++s) {
+      const Index i = solution->support[s];
+      const Index other = labels[i] == pair.first ? pair.second - 1 : pair.first;
+      fit.parameters.coefficients[position[i] * (n_classes - 1) + other] =
+          solution->coefficients[s];
+    }
+    fit.parameters.intercept.push_back(solution->intercept);
+    fit.reports.push_back(solution++->report);
+  }
+}
+
+/// Fits one kernel expansion.
+/// @param start gives the variables for the specimens that have weight, and their starting values.
+template <class Options, class Start>
+SvmFit fit_single(ShapesView shapes, const Options& options, std::span<const double> weights,
+                  const Execution& execution, const Start& start) {
+  Runner runner(execution);
+  check_solver(options.solver);
+  const Records records(shapes, "X", options.kernel.allow_reflection, runner);
+  check_weights(weights, shapes.n, "sample_weight");
+  const std::vector<Index> ids = weighted_specimens(weights, shapes.n);
+  std::vector<double> beta(ids.size());
+  Variables variables = start(ids, beta);
+  const Kernel kernel = fit_kernel(records, ids, options.kernel, runner);
+  const KernelSource source{records, kernel_formula(kernel)};
+  Buffer cache(cache_length(std::ssize(ids), options.solver.cache_size));
+  Solver solver(source, ids, std::move(variables), std::span(cache.data(), cache.size()), runner);
+  solver.move(weighted_specimens({}, std::ssize(ids)), beta);
+  PairSolution solution = solution_of(solver, solver.solve(options.solver, 1));
+  if constexpr (std::is_same_v<Options, OneClassOptions>) {
+    // Shapes on the boundary lie within tol of it on either side. With the intercept at the edge
+    // of that band they are all inside, so that nu does bound the share of training outliers.
+    const Variables& v = solver.variables;
+    for (Index i = 0; i < v.size(); ++i) {
+      const double edge = v.gradient[i] + v.up[i] + 1e-11 * std::abs(v.gradient[i]);
+      solution.intercept = std::max(solution.intercept, edge);
+    }
+  }
+  if (solution.support.empty()) {
+    solution.support = {ids[0]};
+    solution.coefficients = {0.0};
+  }
+  return {kernel, solution.support, solution.coefficients, solution.intercept, solution.report};
+}
+
+}  // namespace
+
+SvcFit fit_svc(ShapesView shapes, std::span<const Index> labels, Index n_classes,
+               const SvcOptions& options, std::span<const double> weights,
+               const Execution& execution) {
+  Runner runner(execution);
+  const Records records(shapes, "X", options.kernel.allow_reflection, runner);
+  check_svc(shapes.n, labels, n_classes, options, weights);
+  const std::vector<Index> ids = weighted_specimens(weights, shapes.n);
+  const TrainingSet training(ids, labels, n_classes, options, weights);
+  SvcFit fit;
+  fit.class_weight = training.class_weight();
+  fit.parameters.kernel = fit_kernel(records, ids, options.kernel, runner);
+  const KernelSource source{records, kernel_formula(fit.parameters.kernel)};
+
+  const std::vector<ClassPair> pairs = class_pairs(n_classes);
+  std::vector<Index> sizes(pairs.size());
+  std::ranges::transform(pairs, sizes.begin(), [&](ClassPair pair) { return training.size(pair); });
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  std::vector<PairSolution> solutions(pairs.size());
+  const auto solve = [&](Index p, std::span<double> cache) {
+    if (!training.is_solvable(pairs[p])) {
+      solutions[p].intercept = training.constant_decision(pairs[p]);
+      return;
+    }
+    Solver solver = training.solver(source, pairs[p], options.C, cache, runner);
+    const double share = static_cast<double>(sizes[p]) / total;
+    solutions[p] = solution_of(solver, solver.solve(options.solver, share));
+  };
+  for_each_problem(sizes, options.solver.cache_size, false, runner, solve);
+  collect(solutions, labels, n_classes, fit);
+  return fit;
+}
+
+SvmFit fit_svr(ShapesView shapes, std::span<const double> targets, const SvrOptions& options,
+               std::span<const double> weights, const Execution& execution) {
+  const auto start = [&](std::span<const Index> ids, std::span<double>) {
+    check_size(targets.size(), shapes.n, "y");
+    check_non_negative(options.epsilon, "epsilon");
+    std::vector<double> chosen;
+    for (const Index i : ids) {
+      if (!(std::abs(targets[i]) <= 1e100)) fail("y is ", targets[i], " for specimen ", i, ".");
+      chosen.push_back(targets[i]);
+    }
+    Variables variables(chosen, options.epsilon);
+    for (Index i = 0; i < variables.size(); ++i) {
+      const double bound = options.C * (weights.empty() ? 1 : weights[ids[i]]);
+      check_penalty(bound);
+      variables.bound(i, -bound, bound);
+    }
+    return variables;
+  };
+  return fit_single(shapes, options, weights, execution, start);
+}
+
+SvmFit fit_one_class(ShapesView shapes, const OneClassOptions& options,
+                     std::span<const double> weights, const Execution& execution) {
+  const auto start = [&](std::span<const Index> ids, std::span<double> beta) {
+    if (!(options.nu > 0 && options.nu <= 1)) {
+      fail("nu must be above 0 and at most 1, got ", options.nu, ".");
+    }
+    Variables variables(beta, 0);  // The targets are 0, as beta still is.
+    double left = 0;
+    for (Index i = 0; i < variables.size(); ++i) {
+      variables.bound(i, 0, weights.empty() ? 1 : weights[ids[i]]);
+      if (variables.upper[i] > 1e100) fail("sample_weight must be at most 1e100.");
+      left += variables.upper[i];
+    }
+    left *= options.nu;
+    for (Index i = 0; i < variables.size(); ++i) {
+      beta[i] = std::min(left, variables.upper[i]);
+      left -= beta[i];
+    }
+    return variables;
+  };
+  return fit_single(shapes, options, weights, execution, start);
+}
+
+SvcModel SvcFit::model(ShapesView training_shapes, const Execution& execution) const {
+  const std::vector<double> copy = gather_shapes(training_shapes, support);
+  return {{copy.data(), std::ssize(support), training_shapes.k, training_shapes.m},
+          parameters,
+          execution};
+}
+
+KernelExpansion SvmFit::model(ShapesView training_shapes, const Execution& execution) const {
+  const std::vector<double> copy = gather_shapes(training_shapes, support);
+  return {{copy.data(), std::ssize(support), training_shapes.k, training_shapes.m},
+          kernel,
+          coefficients,
+          std::span(&intercept, 1),
+          execution};
+}
+
+}  // namespace kendall_ext

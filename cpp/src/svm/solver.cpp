@@ -1,0 +1,273 @@
+#include "svm/solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "support/checks.hpp"
+#include "svm/free_set.hpp"
+
+namespace kendall_ext {
+namespace {
+
+constexpr Index kWorkingSet = 512;
+constexpr Index kSmallestToShrink = 192;
+
+std::vector<Index> pick(std::span<const Index> values, std::span<const Index> subset) {
+  std::vector<Index> picked(subset.size());
+  std::ranges::transform(subset, picked.begin(), [&](Index i) { return values[i]; });
+  return picked;
+}
+
+}  // namespace
+
+/// What all levels of one solve share.
+struct Solver::Budget {
+  std::int64_t steps_left;
+  /// Cycles spent on SMO steps, less those spent on Newton's method. Newton's method runs only on
+  /// credit, so it can at worst double the time of a problem that it does not help.
+  double credit = 0;
+};
+
+void SolverReport::include(const SolverReport& other) {
+  n_iter += other.n_iter;
+  gap = std::max(gap, other.gap);
+  converged = converged && other.converged;
+}
+
+void check_solver(const SolverOptions& options) {
+  check_positive(options.tol, "tol");
+  check_positive(options.cache_size, "cache_size");
+  check_non_negative(static_cast<double>(options.max_iter), "max_iter");
+}
+
+Index cache_length(Index n, double megabytes) {
+  const auto padded = static_cast<double>(round_up(n, simd::kMaxLanes));
+  return static_cast<Index>(std::min(2 * padded * padded, megabytes * 1024 * 1024 / 8));
+}
+
+Solver::Solver(const KernelSource& source, std::vector<Index> ids, Variables start,
+               std::span<double> cache, Runner& runner)
+    : variables(std::move(start)),
+      source_(source),
+      runner_(runner),
+      ids_(std::move(ids)),
+      diagonal_(variables.padded_size()),
+      cache_(variables.size(), variables.padded_size(), cache) {
+  for (Index i = 0; i < variables.size(); ++i) {
+    diagonal_[i] = self_kernel(source.formula, source.shapes, ids_[i]);
+  }
+}
+
+Solver::Solver(Solver& parent, std::span<const Index> subset)
+    : Solver(parent.source_, pick(parent.ids_, subset), Variables(parent.variables, subset),
+             parent.cache_.rest(), parent.runner_) {
+  parent_ = &parent;
+  in_parent_ = subset;
+}
+
+simd::DualState Solver::state() {
+  return {variables.padded_size(), variables.gradient.data(), variables.up.data(),
+          variables.down.data(), diagonal_.data()};
+}
+
+const Columns& Solver::columns() {
+  if (!columns_) columns_.emplace(source_, ids_, runner_);
+  return *columns_;
+}
+
+/// How far rounding alone can move a gradient. No smaller gap can be told from 0.
+double Solver::rounding_noise() const {
+  double squared = 0;
+  for (Index i = 0; i < variables.size(); ++i) {
+    const double term = variables.beta[i] * diagonal_[i];
+    squared += term * term;
+  }
+  return 1e-15 * std::sqrt(squared);
+}
+
+const double* Solver::row(Index i, const double* pinned) {
+  if (const double* cached = cache_.find(i)) return cached;
+  const Index n = variables.size();
+  double* values = cache_.insert(i, pinned);
+  std::fill(values + n, values + variables.padded_size(), 0.0);
+  // A small parent will want the whole row anyway, so it computes it now.
+  const double* whole = parent_ == nullptr    ? nullptr
+                        : parent_->is_plain() ? parent_->row(in_parent_[i])
+                                              : parent_->cache_.find(in_parent_[i]);
+  if (whole != nullptr) {
+    for (Index c = 0; c < n; ++c) values[c] = whole[in_parent_[c]];
+  } else {
+    columns().fill(std::span(ids_).subspan(i, 1), 0, n, &values);
+  }
+  return values;
+}
+
+void Solver::move(std::span<const Index> which, std::span<const double> values) {
+  const Index n = variables.size();
+  std::vector<Term> terms;
+  std::vector<Index> stale;
+  for (Index c = 0; c < std::ssize(which); ++c) {
+    const Index i = which[c];
+    if (values[c] == variables.beta[i]) continue;
+    double* kept = cache_.find(i);
+    Term& term = terms.emplace_back(Term{ids_[i], variables.beta[i] - values[c], kept, !!kept});
+    variables.set(i, values[c]);
+    // A variable on a bound seldom moves again, so a large problem keeps only the free ones' rows.
+    const bool wanted = is_plain() || variables.is_free(i);
+    if (kept && !wanted) stale.push_back(i);
+    if (!kept && wanted && !cache_.full()) {
+      term.row = cache_.insert(i);
+      std::fill(term.row + n, term.row + variables.padded_size(), 0.0);
+    }
+  }
+  if (!is_plain() || !std::ranges::all_of(terms, &Term::known)) {
+    columns().accumulate(terms, variables.gradient.data());
+  } else {
+    std::vector<const double*> rows(terms.size());
+    std::vector<double> weights(terms.size());
+    std::ranges::transform(terms, rows.begin(), &Term::row);
+    std::ranges::transform(terms, weights.begin(), &Term::weight);
+    simd::routines().add_rows(rows.data(), weights.data(), std::ssize(rows), n,
+                              variables.gradient.data());
+  }
+  for (const Index i : stale) cache_.erase(i);
+}
+
+void Solver::hold_out(Index i) {
+  std::vector<Index> which{i};
+  std::vector<double> values{0.0};
+  double left = variables.beta[i];
+  if (left != 0) {
+    const double* kernel = row(i);
+    const bool rising = left > 0;
+    const auto limit = [&](Index j) { return rising ? variables.ceiling(j) : variables.floor(j); };
+    std::vector<std::pair<double, Index>> nearest;
+    for (Index j = 0; j < variables.size(); ++j) {
+      if (j != i && limit(j) != variables.beta[j]) {
+        nearest.emplace_back(2 * kernel[j] - diagonal_[j] + (variables.is_free(j) ? 1e3 : 0), j);
+      }
+    }
+    while (left != 0 && !nearest.empty()) {
+      std::iter_swap(std::ranges::max_element(nearest), nearest.end() - 1);
+      const Index j = nearest.back().second;
+      nearest.pop_back();
+      const double room = limit(j) - variables.beta[j];
+      const bool fills = std::abs(room) <= std::abs(left);
+      which.push_back(j);
+      values.push_back(fills ? limit(j) : variables.beta[j] + left);
+      left = fills ? left - room : 0;
+    }
+  }
+  move(which, values);
+  variables.bound(i, 0, 0);
+}
+
+SolverReport Solver::solve(const SolverOptions& options, double share) {
+  const std::int64_t allowed = options.max_iter > 0
+                                   ? options.max_iter
+                                   : std::max<std::int64_t>(10'000'000, 100 * variables.size());
+  Budget budget{allowed};
+  const double gap = std::max(optimise(options.tol, budget, share), rounding_noise());
+  variables.settle();
+  return {allowed - budget.steps_left, gap, gap < options.tol};
+}
+
+/// Returns the gap, once it is below tol or can be lowered no further.
+double Solver::optimise(double tol, Budget& budget, double share) {
+  std::vector<Index> working;
+  double first_gap = 0;
+  double reported = 0;
+  for (bool first = true;; first = false) {
+    const simd::Extremes extremes = simd::routines().step_and_scan(state(), nullptr, nullptr, 0);
+    const double gap = extremes.highest - extremes.lowest;
+    const double goal = std::max(tol, rounding_noise() + 1e-15 * std::abs(extremes.highest));
+    const bool done = !(gap >= goal) || budget.steps_left <= 0;
+    if (share > 0) {
+      first_gap = std::max(first_gap, gap);
+      const double progress = done ? 1 : std::log(first_gap / gap) / std::log(2 * first_gap / tol);
+      runner_.advance(share * std::max(0.0, progress - reported));
+      reported = std::max(reported, progress);
+    }
+    if (done) return gap;
+    if (!first) runner_.checkpoint();
+
+    const std::int64_t steps_before = budget.steps_left;
+    std::vector<Index> active;
+    if (variables.size() > kSmallestToShrink && !(first && is_plain())) {
+      active = active_set(variables, extremes);
+    }
+    if (!active.empty() && 2 * std::ssize(active) <= variables.size()) {
+      optimise_subset(active, std::max(goal, 0.03 * gap), budget);
+    } else if (is_plain()) {
+      if (!first) try_newton(budget);
+      take_steps(first ? extremes : simd::routines().step_and_scan(state(), nullptr, nullptr, 0),
+                 goal, budget);
+    } else {
+      working = working_set(variables, extremes, working, kWorkingSet);
+      optimise_subset(working, std::max(goal, 0.1 * gap), budget);
+    }
+    // Every round counts as a step at least, so that the budget ends even a stalled solve.
+    if (budget.steps_left == steps_before) --budget.steps_left;
+  }
+}
+
+void Solver::optimise_subset(std::span<const Index> subset, double tol, Budget& budget) {
+  Solver child(*this, subset);
+  child.optimise(tol, budget, 0);
+  move(subset, child.variables.beta);
+}
+
+void Solver::take_steps(simd::Extremes extremes, double tol, Budget& budget) {
+  const simd::Routines& simd = simd::routines();
+  const simd::DualState dual = state();
+  Variables& v = variables;
+  const std::int64_t count = std::min<std::int64_t>(budget.steps_left, 48 + v.size() / 4);
+  std::int64_t taken = 0;
+  for (; taken < count && extremes.highest - extremes.lowest >= tol; ++taken) {
+    const Index i = extremes.highest_at;
+    const double* row_i = row(i);
+    const Index j = simd.best_partner(dual, row_i, diagonal_[i], extremes.highest);
+    if (j < 0) break;
+    const double* row_j = row(j, row_i);
+    const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * row_i[j], 1e-12);
+    const double slope = extremes.highest - (v.gradient[j] + v.down[j]);
+    const double room_i = v.ceiling(i) - v.beta[i];
+    const double room_j = v.beta[j] - v.floor(j);
+    const double step = std::min({slope / curvature, room_i, room_j});
+    v.set(i, step == room_i ? v.ceiling(i) : std::min(v.beta[i] + step, v.ceiling(i)));
+    v.set(j, step == room_j ? v.floor(j) : std::max(v.beta[j] - step, v.floor(j)));
+    extremes = simd.step_and_scan(dual, row_i, row_j, step);
+  }
+  budget.steps_left -= taken;
+  budget.credit += static_cast<double>(taken * (v.size() * 2 + 200));
+}
+
+void Solver::try_newton(Budget& budget) {
+  std::vector<Index> free;
+  for (Index i = 0; i < variables.size(); ++i) {
+    if (variables.is_free(i)) free.push_back(i);
+  }
+  const Index count = std::ssize(free);
+  const double cost = FreeSet::cost(count) + static_cast<double>(count * variables.size());
+  if (count < 3 || budget.credit < 2 * cost) return;
+  budget.credit -= cost;
+
+  Buffer kernel(count * count);
+  for (Index a = 0; a < count; ++a) {
+    const double* values = row(free[a]);
+    for (Index b = a; b < count; ++b) kernel[a * count + b] = values[free[b]];
+  }
+  const Variables before = variables;
+  move(free, FreeSet(free, std::move(kernel), runner_).improve(variables, budget.credit));
+  // The objective is quadratic here, so the mean of the two slopes gives its exact change.
+  const double level = before.gradient[free[0]] + before.up[free[0]];
+  double gain = 0;
+  for (const Index i : free) {
+    const double slope = (before.gradient[i] + variables.gradient[i]) / 2 + before.up[i];
+    gain += (variables.beta[i] - before.beta[i]) * (slope - level);
+  }
+  if (!(gain > 0)) variables = before;
+}
+
+}  // namespace kendall_ext

@@ -1,0 +1,37 @@
+"""The descriptions of parameters that several estimators share."""
+
+_SHAPE = """allow_reflection : bool, default=False
+        Whether mirror images are one shape.
+    n_dim : int, optional
+        The number of dimensions m. With it, X may also be flat rows x1, y1, z1, x2, ….
+    n_jobs : int, optional
+        The number of threads; None uses all cores."""
+
+_KERNEL_FAMILY = f"""kernel : {{"gaussian", "laplacian", "linear", "polynomial"}}
+        See `kernel_matrix`. The last two are divided by their variance on the training set.
+    degree, coef0 : int and float, default=3 and 1.0
+        The polynomial kernel is (⟨ρ,ρ′⟩ + coef0)^degree.
+    size_weight : float, default=0.0
+        Adds size_weight·(Δ log centroid size)² to D² in the gaussian and laplacian kernels.
+    {_SHAPE}"""
+
+_KERNEL = f"""gamma : float or "scale", default="scale"
+        "scale" is 1/mean D² over the training pairs (laplacian: its square root).
+    {_KERNEL_FAMILY}"""
+
+_SOLVER = """tol : float, default=1e-3
+        The solver stops when the most violating pair's KKT gap is below this, as in LIBSVM.
+    max_iter : int, optional
+        The most solver steps for one problem; None or −1 means max(10⁷, 100n). Running out gives
+        a ``ConvergenceWarning``.
+    cache_size : float, default=1024
+        The most MB of kernel values to keep, over all threads.
+    verbose : bool, default=False
+        Whether to show a progress bar."""
+
+PARAMETERS = {
+    "shape_parameters": _SHAPE,
+    "kernel_family_parameters": _KERNEL_FAMILY,
+    "kernel_parameters": _KERNEL,
+    "solver_parameters": _SOLVER,
+}
