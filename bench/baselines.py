@@ -88,3 +88,15 @@ def gaussian_kernel(X: np.ndarray, Y: np.ndarray | None, gamma: float | None = N
     K = squared_distances(X, Y)
     K *= -(gamma or 1 / K.mean())
     return np.exp(K, out=K)
+
+
+def tangent_coordinates(X: np.ndarray) -> np.ndarray:
+    """The k·m coordinates of each shape after three rounds of Procrustes alignment."""
+    Z = preshapes(X)
+    mean = Z[0]
+    for _ in range(3):
+        U, _, Vt = np.linalg.svd(Z.transpose(0, 2, 1) @ mean)
+        U[:, :, -1] *= np.linalg.det(U @ Vt)[:, None]
+        Z = Z @ (U @ Vt)
+        mean = Z.mean(axis=0)
+    return Z.reshape(len(Z), -1)
