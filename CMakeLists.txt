@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20...3.31)
+cmake_minimum_required(VERSION 3.21...3.31)
 
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
@@ -6,6 +6,12 @@ project(kendall_ext VERSION ${version} LANGUAGES CXX)
 
 option(KENDALL_EXT_OPENMP "Use OpenMP where the compiler has it" ON)
 option(KENDALL_EXT_WERROR "Treat warnings as errors" OFF)
+option(KENDALL_EXT_INSTALL "Install the library and its headers" ${PROJECT_IS_TOP_LEVEL})
+option(KENDALL_EXT_PYTHON "Build the Python extension; pip turns this on" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   message(FATAL_ERROR "kendall_ext needs GCC or Clang: its hot loops use their vector types.")
@@ -20,6 +26,7 @@ function(kendall_ext_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off
                          -fno-math-errno $<$<BOOL:${KENDALL_EXT_WERROR}>:-Werror>)
+  target_compile_definitions(${target} PRIVATE KENDALL_EXT_VERSION="${PROJECT_VERSION}")
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
                         CXX_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF)
 endfunction()
@@ -29,6 +36,8 @@ list(FILTER sources EXCLUDE REGEX "/simd/routines\\.cpp$")
 add_library(kendall_ext STATIC ${sources})
 add_library(kendall_ext::kendall_ext ALIAS kendall_ext)
 kendall_ext_configure(kendall_ext)
+# A parent project without a build type would otherwise get an unoptimised library.
+target_compile_options(kendall_ext PRIVATE $<$<CONFIG:>:-O3 -DNDEBUG>)
 kendall_ext_add_simd(kendall_ext)
 kendall_ext_use_eigen(kendall_ext)
 target_include_directories(kendall_ext
@@ -37,14 +46,20 @@ target_include_directories(kendall_ext
 
 find_package(Threads REQUIRED)
 target_link_libraries(kendall_ext PRIVATE Threads::Threads)
+set(uses_openmp OFF)
 if(KENDALL_EXT_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)
     target_link_libraries(kendall_ext PRIVATE OpenMP::OpenMP_CXX)
+    set(uses_openmp ON)
   endif()
 endif()
 
-if(SKBUILD)
+if(KENDALL_EXT_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(KENDALL_EXT_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
@@ -52,7 +67,6 @@ if(SKBUILD)
   kendall_ext_configure(_core)
   # Parsing pybind11 takes most of each file's compile time, so parse it once.
   set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_definitions(_core PRIVATE KENDALL_EXT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(_core PRIVATE kendall_ext)
   install(TARGETS _core DESTINATION kendall_ext)
 endif()

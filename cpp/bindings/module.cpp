@@ -6,6 +6,7 @@ void bind_shapes(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_neighbors(py::module_& module);
 void bind_svm(py::module_& module);
+void bind_storage(py::module_& module);
 
 }  // namespace kendall_ext::bindings
 
@@ -20,4 +21,5 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_kernels(module);
   bindings::bind_neighbors(module);
   bindings::bind_svm(module);
+  bindings::bind_storage(module);
 }

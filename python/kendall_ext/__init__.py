@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from ._leave_one_out import leave_one_out as leave_one_out
     from ._neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
+    from ._storage import load as load
+    from ._storage import load_with_metadata as load_with_metadata
+    from ._storage import save as save
     from ._svm import ShapeOneClassSVM as ShapeOneClassSVM
     from ._svm import ShapeSVC as ShapeSVC
     from ._svm import ShapeSVCCV as ShapeSVCCV
@@ -30,6 +33,9 @@ if TYPE_CHECKING:
 _LAZY = {
     "ShapeKNeighborsClassifier": "_neighbors",
     "datasets": "datasets",
+    "load": "_storage",
+    "load_with_metadata": "_storage",
+    "save": "_storage",
     "leave_one_out": "_leave_one_out",
     "ShapeOneClassSVM": "_svm",
     "ShapeSVC": "_svm",

@@ -32,6 +32,10 @@ def estimator(cls: _Class) -> _Class:
     return cast(_Class, dataclass(kw_only=True, repr=False, eq=False)(cls))
 
 
+def is_fitted_name(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
 def fitting(method: _Fit) -> _Fit:
     """Make a fitting method all or nothing: an error or Ctrl-C leaves the estimator as it was."""
 
@@ -40,7 +44,7 @@ def fitting(method: _Fit) -> _Fit:
         before = dict(vars(self))
         try:
             for name in before:
-                if name.endswith("_") and not name.startswith("_"):
+                if is_fitted_name(name):
                     delattr(self, name)
             result = method(self, *args, **kwargs)
             self._compiled = self._compile()
@@ -76,6 +80,10 @@ class ShapeEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)  # type: ignore[no-untyped-call]
+        self._restore()
+
+    def _restore(self) -> None:
+        """Finish an estimator whose parameters and fitted attributes were set from outside."""
         if self.__sklearn_is_fitted__():
             self._compiled = self._compile()
 

@@ -3,6 +3,7 @@
 from .kernels import *
 from .neighbors import *
 from .shapes import *
+from .storage import *
 from .svm import *
 
 __version__: str

@@ -1,0 +1,87 @@
+#include <pybind11/stl/filesystem.h>
+
+#include <cerrno>
+
+#include "common.hpp"
+#include "kendall_ext/model_file.hpp"
+
+// In Python a Value is None, a bool, int, float or str, a float64 or int64 array, a list, or for an
+// Object a tuple of its type and a dict.
+
+namespace kendall_ext::bindings {
+namespace {
+
+template <class T>
+Array<T> array_value(py::handle handle) {
+  const auto array = handle.cast<py::array_t<T, py::array::c_style>>();
+  return {{array.shape(), array.shape() + array.ndim()}, to_vector(array)};
+}
+
+Value to_value(py::handle item) {
+  if (item.is_none()) return {};
+  if (py::isinstance<py::bool_>(item)) return {item.cast<bool>()};
+  if (py::isinstance<py::int_>(item)) return {item.cast<std::int64_t>()};
+  if (py::isinstance<py::float_>(item)) return {item.cast<double>()};
+  if (py::isinstance<py::str>(item)) return {std::string(py::str(item))};
+  if (py::isinstance<py::array_t<double>>(item)) return {array_value<double>(item)};
+  if (py::isinstance<py::array>(item)) return {array_value<std::int64_t>(item)};
+  if (py::isinstance<py::list>(item)) {
+    List list;
+    for (const py::handle element : item) list.push_back(to_value(element));
+    return {std::move(list)};
+  }
+  const auto [type, fields] = item.cast<std::pair<std::string, py::dict>>();
+  Object object{type, {}, {}};
+  for (const auto [name, field] : fields) object.with(name.cast<std::string>(), to_value(field));
+  return {std::move(object)};
+}
+
+struct FromValue {
+  py::object operator()(Value& value) const { return std::visit(*this, value.data); }
+  py::object operator()(std::monostate) const { return py::none(); }
+  py::object operator()(const auto& scalar) const { return py::cast(scalar); }
+
+  template <class T>
+  py::object operator()(Array<T>& array) const {
+    return to_array(std::move(array.values)).reshape(array.shape);
+  }
+
+  py::object operator()(List& list) const {
+    py::list items;
+    for (Value& item : list) items.append((*this)(item));
+    return items;
+  }
+
+  py::object operator()(Object& object) const {
+    py::dict fields;
+    for (std::size_t i = 0; i < object.names.size(); ++i) {
+      fields[py::str(object.names[i])] = (*this)(object.values[i]);
+    }
+    return py::make_tuple(object.type, fields);
+  }
+};
+
+}  // namespace
+
+void bind_storage(py::module_& module) {
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const std::filesystem::filesystem_error& error) {
+      errno = error.code().value();
+      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+    }
+  });
+
+  module.def("write_model_file", [](const std::filesystem::path& path, py::handle tree) {
+    const Value root = to_value(tree);
+    released(1, [&](auto&) { write_model_file(path, root); });
+  });
+
+  module.def("read_model_file", [](const std::filesystem::path& path) {
+    Value root = released(1, [&](auto&) { return read_model_file(path); });
+    return FromValue()(root);
+  });
+}
+
+}  // namespace kendall_ext::bindings
