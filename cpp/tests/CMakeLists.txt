@@ -1,0 +1,24 @@
+# Tests of the public API, as a caller sees it: against an installed kendall_ext, or with
+# -DKENDALL_EXT_SOURCE=DIR against one built here by add_subdirectory. Runs the examples too.
+cmake_minimum_required(VERSION 3.21)
+project(kendall_ext_tests LANGUAGES CXX)
+
+if(KENDALL_EXT_SOURCE)
+  add_subdirectory(${KENDALL_EXT_SOURCE} kendall_ext)
+else()
+  find_package(kendall_ext CONFIG REQUIRED)
+endif()
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(api_tests ${sources})
+set_target_properties(api_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(api_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(api_tests PRIVATE kendall_ext::kendall_ext Threads::Threads)
+
+enable_testing()
+foreach(level baseline avx2 avx512)  # A CPU that lacks a level takes the next one down.
+  add_test(NAME api_${level} COMMAND api_tests)
+  set_tests_properties(api_${level} PROPERTIES ENVIRONMENT KENDALL_EXT_ISA=${level})
+endforeach()
+add_subdirectory(../examples examples)

@@ -1,0 +1,61 @@
+#include <filesystem>
+#include <functional>
+
+#include "kendall_ext/classifier.hpp"
+#include "kendall_ext/model_file.hpp"
+#include "testing.hpp"
+
+namespace testing {
+namespace {
+
+using namespace kendall_ext;
+
+void for_each_value(Value& value, const std::function<void(Value&)>& visit) {
+  visit(value);
+  if (auto* list = std::get_if<List>(&value.data)) {
+    for (Value& item : *list) for_each_value(item, visit);
+  }
+  if (auto* object = std::get_if<Object>(&value.data)) {
+    for (Value& field : object->values) for_each_value(field, visit);
+  }
+}
+
+/// Replaces each value in turn, in files whose checksums are right.
+void nonsense_is_refused_or_harmless(const std::filesystem::path& path, ShapesView shapes) {
+  Value root = read_model_file(path);
+  int refused = 0;
+  for_each_value(root, [&](Value& value) {
+    const Value original = value;
+    for (const Value& nonsense :
+         {Value{}, Value{std::int64_t{-3}}, Value{Array<double>{{1, 2, 1}, {0, 1}}},
+          Value{Array<std::int64_t>{{3}, {INT64_MAX, -1, 2}}}}) {
+      value = nonsense;
+      write_model_file(path, root);
+      refused += refuses("", [&] { (void)Classifier(path).predict(shapes); }) ? 1 : 0;
+    }
+    value = original;
+  });
+  CHECK(refused > 40);
+}
+
+}  // namespace
+
+void test_storage() {
+  const std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("api-" + std::to_string(std::random_device()()));
+  const Sample sample(60, 5, 3, 3);
+  const std::vector<std::string> names{"a", "b", "ç"};
+  const SvcOptions options{.kernel = {.type = KernelType::polynomial}, .class_weight = {1, 2, 1}};
+  const SvcFit fit = fit_svc(sample.view(), sample.labels, 3, options);
+  save_svc(path, fit, sample.view(), options, names);
+  const Classifier loaded(path);
+  CHECK(loaded.classes() == names && loaded.k() == 5 && loaded.m() == 3);
+  CHECK(loaded.predict(sample.view()) == fit.model(sample.view()).predict(sample.view()));
+
+  nonsense_is_refused_or_harmless(path, sample.view().slice(0, 2));
+  std::filesystem::resize_file(path, 100);
+  CHECK(refuses("truncated", [&] { (void)Classifier(path); }));
+  std::filesystem::remove(path);
+}
+
+}  // namespace testing
