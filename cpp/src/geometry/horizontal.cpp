@@ -1,0 +1,104 @@
+#include "geometry/horizontal.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kendall_ext {
+namespace {
+
+constexpr int kMostSweeps = 40;
+constexpr double kNoSpread = 1e-28;  // A plane with less holds only rounding errors.
+
+void turn_columns(double cosine, double sine, Index p, Index q, Index rows, Index m, double* a) {
+  for (Index i = 0; i < rows; ++i, a += m) {
+    const double old = a[p];
+    a[p] = cosine * old - sine * a[q];
+    a[q] = sine * old + cosine * a[q];
+  }
+}
+
+}  // namespace
+
+// One-sided Jacobi, which unlike an eigendecomposition of ZᵀZ keeps the digits of thin directions.
+Horizontal::Horizontal(const double* base, Index rows, Index m)
+    : base_(base), rows_(rows), m_(m), principal_(base, base + rows * m) {
+  set_identity(m, axes_.data());
+  bool turned = true;
+  for (int sweep = 0; turned && sweep < kMostSweeps; ++sweep) {
+    turned = false;
+    for (Index p = 0; p < m; ++p) {
+      for (Index q = p + 1; q < m; ++q) {
+        double pp = 0;
+        double pq = 0;
+        double qq = 0;
+        for (const double* row = principal_.data(); row < principal_.data() + rows * m; row += m) {
+          pp += row[p] * row[p];
+          pq += row[p] * row[q];
+          qq += row[q] * row[q];
+        }
+        spread_[p] = pp;
+        spread_[q] = qq;
+        if (pq * pq <= 1e-30 * pp * qq || std::min(pp, qq) < 1e-60) continue;
+        turned = true;
+        const double gap = qq - pp;
+        const double tangent =
+            2 * pq / (gap + std::copysign(std::sqrt(gap * gap + 4 * pq * pq), gap));
+        const double cosine = 1 / std::sqrt(1 + tangent * tangent);
+        turn_columns(cosine, cosine * tangent, p, q, rows, m, principal_.data());
+        turn_columns(cosine, cosine * tangent, p, q, m, m, axes_.data());
+      }
+    }
+  }
+}
+
+void Horizontal::turning_part(const double* v, double noise, double* turn) const {
+  const Index m = m_;
+  cross_product(principal_.data(), v, rows_, m, turn);
+  times_square(turn, axes_.data(), m, m, turn);
+  for (Index p = 0; p < m; ++p) {
+    turn[p * m + p] = 0;
+    for (Index q = 0; q < p; ++q) {
+      const double asymmetry = turn[p * m + q] - turn[q * m + p];
+      const double spread = spread_[p] + spread_[q];
+      turn[p * m + q] = spread > kNoSpread && std::abs(asymmetry) > noise ? asymmetry / spread : 0;
+      turn[q * m + p] = -turn[p * m + q];
+    }
+  }
+  Square back;
+  std::copy_n(axes_.data(), m * m, back.data());
+  transpose_square(m, back.data());
+  times_square(turn, back.data(), m, m, back.data());
+  times_square(axes_.data(), back.data(), m, m, turn);
+}
+
+void Horizontal::remove_turning(double factor, double* v, double noise) const {
+  Square turn;
+  turning_part(v, noise, turn.data());
+  rescale(-factor, m_ * m_, turn.data());
+  add_times_square(base_, turn.data(), rows_, m_, v);
+}
+
+void Horizontal::project(double* v) const {
+  centre(rows_, m_, v);
+  remove_along(base_, rows_ * m_, v);
+  remove_turning(1, v, 4e-15 * length(v, rows_ * m_));
+}
+
+double Horizontal::smooth_time(const double* velocity) const {
+  constexpr double kThinnest = 1e-9;  // Thinner counts as collinear, which bounds the steps.
+  std::vector<double> turned(rows_ * m_);
+  times_square(velocity, axes_.data(), rows_, m_, turned.data());
+  Square speeds;
+  cross_product(turned.data(), turned.data(), rows_, m_, speeds.data());
+  double time = 1;
+  for (Index p = 0; p < m_; ++p) {
+    for (Index q = 0; q < p; ++q) {
+      const double room = std::sqrt(spread_[p] + spread_[q]) + kThinnest;
+      const double speed = std::sqrt(speeds[p * m_ + p] + speeds[q * m_ + q]);
+      if (room < time * speed) time = room / speed;
+    }
+  }
+  return time;
+}
+
+}  // namespace kendall_ext

@@ -1,0 +1,37 @@
+#pragma once
+#include <vector>
+
+#include "geometry/small_products.hpp"
+
+namespace kendall_ext {
+
+/// Splits displacements of a unit-size (rows, m) matrix Z into those that turn it, Z·A with A
+/// antisymmetric, and the horizontal ones, which change its shape. It keeps a pointer to Z.
+class Horizontal {
+ public:
+  Horizontal(const double* base, Index rows, Index m);
+
+  /// Writes the A for which Z·A is nearest to v: it solves SA + AS = Zᵀv − vᵀZ with S = ZᵀZ.
+  /// @param noise entries of the right side up to this size count as 0, so that rounding errors
+  /// are not magnified at a nearly collinear Z.
+  void turning_part(const double* v, double noise, double* turn) const;
+
+  /// v −= factor·Z·A. A factor of 1 projects, and 2 reflects.
+  void remove_turning(double factor, double* v, double noise = 0) const;
+
+  /// Drops the parts of v that move, resize or turn Z, which must be centred.
+  void project(double* v) const;
+
+  /// A time within which the horizontal space changes smoothly when Z moves at this unit velocity.
+  [[nodiscard]] double smooth_time(const double* velocity) const;
+
+ private:
+  const double* base_;
+  Index rows_;
+  Index m_;
+  std::vector<double> principal_;  ///< Z·axes, whose columns are orthogonal.
+  Square axes_;
+  std::array<double, kMaxDim> spread_{};  ///< The squared lengths of those columns.
+};
+
+}  // namespace kendall_ext

@@ -1,0 +1,32 @@
+#pragma once
+#include <functional>
+#include <vector>
+
+namespace kendall_ext {
+
+/// Moves a point back onto the constraints, writes the gradient along them, and returns the value.
+/// It should be scaled so that the Hessian is near the identity.
+using Objective = std::function<double(std::vector<double>& point, std::vector<double>& gradient)>;
+
+struct Stopping {
+  double tol;  ///< On the norm of the gradient.
+  int max_iter;
+  double noise = 1e-14;  ///< The rounding error of the objective's value.
+  /// If set, is asked with the value and the gradient's norm whether the answer is good enough.
+  std::function<bool(double, double)> settled = nullptr;
+};
+
+struct Minimum {
+  double value = 0;
+  int n_iter = 0;  ///< The points visited, the first included.
+  bool converged = false;
+  bool stalled = false;  ///< No step along the gradient descends: the point lies on a crease.
+};
+
+/// Checks the user's tol and max_iter.
+void check_stopping(double tol, int max_iter);
+
+/// Descends from `point` by limited-memory BFGS with backtracking.
+Minimum minimize(const Objective& objective, std::vector<double>& point, const Stopping& stopping);
+
+}  // namespace kendall_ext

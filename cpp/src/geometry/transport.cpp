@@ -1,0 +1,206 @@
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/horizontal.hpp"
+#include "geometry/pairing.hpp"
+#include "kendall_ext/geometry.hpp"
+
+// Along the geodesic c(t) = Z cos t + U sin t, a parallel vector changes only as much as it must to
+// stay horizontal. Reflecting it in the horizontal space at the middle of each short step does that
+// to second order and keeps its length even beside a collinear shape, where the differential
+// equation is stiff. The error is even in the step, so Richardson extrapolation removes it.
+// All change lies in the span of the columns of Z and U, so the steps work on 2m rows, not k.
+
+namespace kendall_ext {
+namespace {
+
+using Values = std::vector<double>;
+
+constexpr Index kLevels = 6;    // Extrapolates from 2, 4, … 12 reflections: order 12.
+constexpr double kStep = 0.25;  // Of the time within which the horizontal space is smooth.
+
+/// The weight of the result with 2·level reflections in the limit of infinitely many.
+double extrapolation_weight(Index level) {
+  double weight = 1;
+  for (Index other = 1; other <= kLevels; ++other) {
+    if (other == level) continue;
+    weight *=
+        static_cast<double>(level * level) / static_cast<double>(level * level - other * other);
+  }
+  return weight;
+}
+
+/// The shortest path between two preshapes.
+class Path {
+ public:
+  Path(const ShapeSpace& space, const double* start, const double* end)
+      : space_(space),
+        start_(start),
+        at_start_(start, space.k, space.m),
+        direction_(space.size()),
+        basis_(2 * space.size()) {
+    const Index size = space.size();
+    space.align(start, 0, end, 1, direction_.data(), to_end_pose_.data());
+    transpose_square(space.m, to_end_pose_.data());
+    angle_ = space.log(start, direction_.data());
+    if (angle_ < 1e-15) angle_ = 0;
+    rescale(angle_ > 0 ? 1 / angle_ : 0, size, direction_.data());
+    find_basis();
+    z_ = reduce(start);
+    u_ = reduce(direction_.data());
+  }
+
+  /// The numbers in a reduced vector.
+  [[nodiscard]] Index width() const { return 2 * space_.m * space_.m; }
+
+  /// Transports the unit vectors once, after which each vector costs one small product.
+  void tabulate(Runner& runner) {
+    Values table(width() * width());
+    for (Index i = 0; i < width(); ++i) table[i * width() + i] = 1;
+    integrate(table, runner);
+    table_ = std::move(table);
+  }
+
+  /// Transports `count` consecutive vectors in place.
+  void carry(double* vectors, Index count, Runner& runner) const {
+    const Index size = space_.size();
+    Values speeds(count);
+    Values reduced;
+    for (Index i = 0; i < count; ++i) {
+      double* v = vectors + i * size;
+      at_start_.project(v);
+      speeds[i] = remove_along(direction_.data(), size, v);
+      const Values part = reduce(v);
+      reduced.insert(reduced.end(), part.begin(), part.end());
+    }
+    Values change = moved(reduced, runner);
+    add_scaled(-1, reduced.data(), std::ssize(reduced), change.data());
+    for (Index i = 0; i < count; ++i) {
+      double* v = vectors + i * size;
+      for (Index half = 0; half < 2; ++half) {
+        add_times_square(&basis_[half * size], &change[i * width() + half * width() / 2], space_.k,
+                         space_.m, v);
+      }
+      add_scaled(speeds[i] * std::cos(angle_), direction_.data(), size, v);
+      add_scaled(-speeds[i] * std::sin(angle_), start_, size, v);
+      times_square(v, to_end_pose_.data(), space_.k, space_.m, v);
+    }
+  }
+
+ private:
+  /// Gram–Schmidt on the columns of Z and U, kept as two (k, m) matrices. Dependent ones are 0.
+  void find_basis() {
+    const Index k = space_.k;
+    const Index m = space_.m;
+    Values columns(2 * m * k);
+    for (Index c = 0; c < 2 * m; ++c) {
+      const double* source = c < m ? start_ + c : &direction_[c - m];
+      double* column = &columns[c * k];
+      for (Index i = 0; i < k; ++i) column[i] = source[i * m];
+      for (int pass = 0; pass < 2; ++pass) {
+        for (Index done = 0; done < c; ++done) remove_along(&columns[done * k], k, column);
+      }
+      const double left = length(column, k);
+      rescale(left > 1e-15 ? 1 / left : 0, k, column);
+      for (Index i = 0; i < k; ++i) basis_[(c / m * k + i) * m + c % m] = column[i];
+    }
+  }
+
+  /// The (2m, m) coordinates of v in the basis.
+  [[nodiscard]] Values reduce(const double* v) const {
+    Values part(width());
+    cross_product(basis_.data(), v, space_.k, space_.m, part.data());
+    cross_product(&basis_[space_.size()], v, space_.k, space_.m, &part[width() / 2]);
+    return part;
+  }
+
+  [[nodiscard]] Values moved(const Values& reduced, Runner& runner) const {
+    if (table_.empty()) {
+      Values result = reduced;
+      integrate(result, runner);
+      return result;
+    }
+    Values result(reduced.size());
+    for (Index i = 0; i < std::ssize(reduced); ++i) {
+      const Index row = i % width();
+      add_scaled(reduced[i], &table_[row * width()], width(), &result[i - row]);
+    }
+    return result;
+  }
+
+  void integrate(Values& vectors, Runner& runner) const {
+    Values point(width());
+    const auto horizontal_at = [&](double t) {
+      const double along = std::cos(t);
+      const double across = std::sin(t);
+      for (Index i = 0; i < width(); ++i) point[i] = along * z_[i] + across * u_[i];
+      return Horizontal(point.data(), 2 * space_.m, space_.m);
+    };
+    const auto remove_turning = [&](double t, double factor, Values& values) {
+      const Horizontal horizontal = horizontal_at(t);
+      for (Index at = 0; at < std::ssize(values); at += width()) {
+        horizontal.remove_turning(factor, &values[at]);
+      }
+      runner.checkpoint();
+    };
+    Values velocity(width());
+    Values trial;
+    for (double t = 0; t < angle_;) {
+      for (Index i = 0; i < width(); ++i) velocity[i] = std::cos(t) * u_[i] - std::sin(t) * z_[i];
+      const double next =
+          std::min(angle_, t + kStep * horizontal_at(t).smooth_time(velocity.data()));
+      Values limit(vectors.size());
+      for (Index level = 1; level <= kLevels; ++level) {
+        const double step = (next - t) / static_cast<double>(2 * level);
+        trial = vectors;
+        for (Index i = 0; i < 2 * level; ++i) {
+          remove_turning(t + (static_cast<double>(i) + 0.5) * step, 2, trial);
+        }
+        add_scaled(extrapolation_weight(level), trial.data(), std::ssize(trial), limit.data());
+      }
+      vectors = std::move(limit);
+      t = next;
+    }
+    if (angle_ > 0) remove_turning(angle_, 1, vectors);
+  }
+
+  ShapeSpace space_;
+  const double* start_;
+  Horizontal at_start_;
+  Values direction_;  ///< U
+  Values basis_;
+  Values z_;
+  Values u_;
+  Values table_;
+  Square to_end_pose_{};
+  double angle_ = 0;
+};
+
+}  // namespace
+
+void parallel_transport(ShapesView vectors, ShapesView x, ShapesView y, bool allow_reflection,
+                        std::span<double> out, const Execution& execution) {
+  const Index n = paired_count({{vectors, "V"}, {x, "x"}, {y, "y"}});
+  const ShapeSpace space{x.k, x.m, allow_reflection};
+  const Index size = space.size();
+  check_size(out.size(), n * size, "out");
+  Runner runner(execution);
+  const Preshapes starts(x, "x", allow_reflection, runner);
+  const Preshapes ends(y, "y", allow_reflection, runner);
+  if (x.n == 1 && y.n == 1) {
+    Path path(space, starts[0], ends[0]);
+    if (n >= path.width()) path.tabulate(runner);
+    runner.parallel_ranges(n, 2 * space.flops(), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) copy_vector(vectors, i, &out[i * size]);
+      path.carry(&out[begin * size], end - begin, runner);
+    });
+    return;
+  }
+  runner.parallel_for(n, 50 * space.flops(), [&](Index i, int) {
+    copy_vector(vectors, i, &out[i * size]);
+    const Path path(space, starts[paired_index(x, i)], ends[paired_index(y, i)]);
+    path.carry(&out[i * size], 1, runner);
+  });
+}
+
+}  // namespace kendall_ext
