@@ -166,7 +166,8 @@ def test_transport_at_collinear_shapes():
     there = ke.parallel_transport(V, y, line)
     assert_allclose(gram(there), gram(V), atol=1e-7)
     almost = ke.geodesic(y, line, 1 - 1e-6)
-    assert_allclose(ke.parallel_transport(V, y, almost), there, atol=1e-5)
+    spin = ke.procrustes(line, y).rotation  # Any turn about the line fits equally well.
+    assert_allclose(ke.parallel_transport(V, y, almost), there @ spin, atol=1e-5)
     W = ke.log_map(line, others)
     assert_allclose(gram(ke.parallel_transport(W, line, y * [0, 1, 0])), gram(W), atol=1e-9)
 
