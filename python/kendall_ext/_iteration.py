@@ -1,10 +1,10 @@
-"""The stopping rule that means, PGA and regression share."""
+"""Stopping rules and seeds for the core's searches and permutations."""
 
 import warnings
 from typing import Any
 
 from . import _core
-from ._parameters import flag, integer, number
+from ._parameters import Seed, flag, generator, integer, number
 
 
 def mean_options(tol: Any, max_iter: Any, allow_reflection: Any) -> _core.MeanOptions:
@@ -15,10 +15,16 @@ def mean_options(tol: Any, max_iter: Any, allow_reflection: Any) -> _core.MeanOp
     )
 
 
-def warn_unless(converged: bool, what: str, stacklevel: int = 4) -> None:
+def permutation_seed(random_state: Seed) -> int:
+    return int(generator(random_state).integers(2**63))
+
+
+def warn_unless(
+    converged: bool, what: str, stacklevel: int = 4, advice: str = "raise max_iter or tol"
+) -> None:
     """Warn of an unfinished search. The default level is that of the caller of a `fit`."""
     if not converged:
         from sklearn.exceptions import ConvergenceWarning  # Slow to import, and seldom needed.
 
-        message = f"{what} did not converge; raise max_iter or tol."
+        message = f"{what} did not converge; {advice}."
         warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)

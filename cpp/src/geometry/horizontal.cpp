@@ -84,6 +84,14 @@ void Horizontal::project(double* v) const {
   remove_turning(1, v, 4e-15 * length(v, rows_ * m_));
 }
 
+double Horizontal::thickness() const {
+  double least = 1;
+  for (Index p = 0; p < m_; ++p) {
+    for (Index q = 0; q < p; ++q) least = std::min(least, spread_[p] + spread_[q]);
+  }
+  return least > kNoSpread ? std::sqrt(least) : 0;
+}
+
 double Horizontal::smooth_time(const double* velocity) const {
   constexpr double kThinnest = 1e-9;  // Thinner counts as collinear, which bounds the steps.
   std::vector<double> turned(rows_ * m_);

@@ -22,6 +22,10 @@ class Horizontal {
   /// Drops the parts of v that move, resize or turn Z, which must be centred.
   void project(double* v) const;
 
+  /// The root of the sum of Z's two least squared singular values; 0 if some turn leaves Z as it
+  /// is.
+  [[nodiscard]] double thickness() const;
+
   /// A time within which the horizontal space changes smoothly when Z moves at this unit velocity.
   [[nodiscard]] double smooth_time(const double* velocity) const;
 

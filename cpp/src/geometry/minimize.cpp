@@ -9,7 +9,6 @@ namespace kendall_ext {
 namespace {
 
 constexpr Index kMemory = 12;
-constexpr int kMostHalvings = 30;
 constexpr double kLongestStep = 1;  // Radians; the constraints curve away from longer ones.
 
 /// The last few steps and the changes of gradient over them, which stand in for the Hessian.
@@ -86,7 +85,7 @@ Minimum minimize(const Objective& objective, std::vector<double>& point, const S
     double step = std::min(1.0, kLongestStep / length(ascent.data(), size));
     double value = 0;
     bool descended = false;
-    for (int halvings = 0; !descended && halvings < kMostHalvings; ++halvings, step /= 2) {
+    for (int halvings = 0; !descended && halvings < stopping.max_halvings; ++halvings, step /= 2) {
       next = point;
       add_scaled(-step, ascent.data(), size, next.data());
       value = objective(next, next_gradient);

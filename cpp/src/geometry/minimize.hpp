@@ -11,7 +11,8 @@ using Objective = std::function<double(std::vector<double>& point, std::vector<d
 struct Stopping {
   double tol;  ///< On the norm of the gradient.
   int max_iter;
-  double noise = 1e-14;  ///< The rounding error of the objective's value.
+  double noise = 1e-14;   ///< The rounding error of the objective's value.
+  int max_halvings = 30;  ///< Of a step that does not descend.
   /// If set, is asked with the value and the gradient's norm whether the answer is good enough.
   std::function<bool(double, double)> settled = nullptr;
 };
@@ -20,7 +21,8 @@ struct Minimum {
   double value = 0;
   int n_iter = 0;  ///< The points visited, the first included.
   bool converged = false;
-  bool stalled = false;  ///< No step along the gradient descends: the point lies on a crease.
+  bool stalled =
+      false;  ///< No step along the gradient descends: the point lies at a crease or cliff.
 };
 
 /// Checks the user's tol and max_iter.

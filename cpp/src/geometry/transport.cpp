@@ -145,10 +145,15 @@ class Path {
     };
     Values velocity(width());
     Values trial;
-    for (double t = 0; t < angle_;) {
+    // Right beside a collinear end, rounding hides the horizontal space. Projections bridge the
+    // gap.
+    const double gap = std::min(1e-7, angle_ / 2);
+    const double first = at_start_.thickness() > 0 ? 0 : gap;
+    const double last = horizontal_at(angle_).thickness() > 0 ? angle_ : angle_ - gap;
+    if (first > 0) remove_turning(first, 1, vectors);
+    for (double t = first; t < last;) {
       for (Index i = 0; i < width(); ++i) velocity[i] = std::cos(t) * u_[i] - std::sin(t) * z_[i];
-      const double next =
-          std::min(angle_, t + kStep * horizontal_at(t).smooth_time(velocity.data()));
+      const double next = std::min(last, t + kStep * horizontal_at(t).smooth_time(velocity.data()));
       Values limit(vectors.size());
       for (Index level = 1; level <= kLevels; ++level) {
         const double step = (next - t) / static_cast<double>(2 * level);
@@ -161,6 +166,7 @@ class Path {
       vectors = std::move(limit);
       t = next;
     }
+    if (last < angle_) remove_turning(last, 1, vectors);
     if (angle_ > 0) remove_turning(angle_, 1, vectors);
   }
 

@@ -1,0 +1,186 @@
+"""Geometry, means, PGA, regression and two-sample tests."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from ktch.landmark import GeneralizedProcrustesAnalysis
+from sklearn.decomposition import PCA
+
+import baselines
+import external
+import kendall_ext as ke
+from harness import Bench, Timing, close
+
+Peers = dict[str, Callable[[], Any]]
+
+# geomstats takes preshapes, and making them is not counted in its time.
+GEOMSTATS = """
+from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.learning.frechet_mean import FrechetMean
+from geomstats.learning.geodesic_regression import GeodesicRegression
+from geomstats.learning.pca import TangentPCA
+total = PreShapeSpace(*Z.shape[1:])
+total.equip_with_group_action("rotations")
+space = total.equip_with_quotient()
+metric = space.metric
+"""
+
+
+def geomstats(bench: Bench, expression: str, X: np.ndarray, **arrays: np.ndarray) -> Peers:
+    if bench.geomstats is None:
+        return {}
+    run = partial(external.in_python, bench.geomstats, GEOMSTATS, expression)
+    return {"geomstats": partial(run, Z=baselines.preshapes(X), **arrays)}
+
+
+def r_shapes(expression: str, **samples: np.ndarray) -> Peers:
+    if not external.has_r("shapes"):
+        return {}
+    arrays = {name: X.transpose(1, 2, 0) for name, X in samples.items()}
+    return {"R shapes": partial(external.in_r, "library(shapes)", expression, **arrays)}
+
+
+def compare(
+    bench: Bench,
+    work: str,
+    ours: Callable[[], Any],
+    peers: Peers,
+    agree: Callable[[Any, Any], bool],
+    target: float = 3,
+) -> None:
+    if peers:
+        bench.compare(work, ours, peers, target=target, agree=agree)
+    else:
+        bench.skip(work, "needs --geomstats, or R with shapes")
+
+
+def same_shapes(tolerance: float) -> Callable[[Any, Any], bool]:
+    return lambda ours, peer: bool(np.max(ke.distance(ours, peer.reshape(ours.shape))) < tolerance)
+
+
+def ktch_gpa(X: np.ndarray) -> np.ndarray:
+    return GeneralizedProcrustesAnalysis(n_dim=X.shape[2]).fit_transform(X.reshape(len(X), -1))
+
+
+def geometry(bench: Bench) -> None:
+    X = baselines.simulate(2000, 25)[0]
+    base, V = X[0], ke.log_map(X[0], X)
+    for name, ours, expression in [
+        ("align", partial(ke.align, X, base), "total.fiber_bundle.align(Z, Z[0])"),
+        ("log_map", partial(ke.log_map, base, X), "metric.log(Z, Z[0])"),
+        ("exp_map", partial(ke.exp_map, base, V), "metric.exp(V, Z[0])"),
+    ]:
+        peers = geomstats(bench, expression, X, V=V)
+        compare(bench, f"`{name}`, n=2000, k=25", ours, peers, close(1e-6))
+    ends = ke.align(X[100:200], base)
+    compare(
+        bench,
+        "`parallel_transport`, 100 paths, k=25",
+        partial(ke.parallel_transport, V[:100], base, ends),
+        geomstats(bench, "metric.parallel_transport(V, Z[0], end_point=Y)", X, V=V[:100], Y=ends),
+        close(1e-6),
+    )
+
+
+def means(bench: Bench, name: str, X: np.ndarray) -> None:
+    peers = geomstats(bench, "FrechetMean(space).fit(Z).estimate_", X)
+    compare(
+        bench, f"`frechet_mean`, {name}", partial(ke.frechet_mean, X), peers, same_shapes(1e-2), 8
+    )
+    ours, peers = partial(ke.GPA().fit_transform, X), {"ktch": partial(ktch_gpa, X)}
+    compare(bench, f"`GPA.fit_transform`, {name}", ours, peers, same_shapes(1e-6), 100)
+    compare(
+        bench,
+        f"`TangentSpace.fit_transform`, {name}",
+        partial(ke.TangentSpace().fit_transform, X),
+        geomstats(bench, "metric.log(Z, FrechetMean(space).fit(Z).estimate_)", X),
+        lambda ours, peer: close(1e-2)(
+            np.linalg.norm(ours, axis=1), np.linalg.norm(peer, axis=(1, 2))
+        ),
+    )
+
+
+def modes(bench: Bench, name: str, X: np.ndarray) -> None:
+    compare(
+        bench,
+        f"`PGA(10).fit`, {name}",
+        lambda: ke.PGA(10).fit(X).explained_variance_ratio_,
+        {
+            "ktch + `PCA`": lambda: PCA(10).fit(ktch_gpa(X)).explained_variance_ratio_,
+            **geomstats(bench, "TangentPCA(space, 10).fit(Z).explained_variance_ratio_", X),
+        },
+        close(5e-3),
+    )
+
+
+def regression(bench: Bench) -> None:
+    X = baselines.simulate(200, 24)[0]
+    t = np.linspace(-1, 1, 200)
+    X = ke.align(X, X[0]) + t[:, None, None] * ke.log_map(X[0], X[1])
+    fit = "GeodesicRegression(space, method='riemannian', initialization='frechet').fit(t, Z)"
+    compare(
+        bench,
+        "`GeodesicRegression`, n=200, k=24",
+        lambda: ke.GeodesicRegression().fit(t, X).predict(t),
+        geomstats(bench, f"{fit}.predict(t)", X, t=t),
+        lambda ours, peer: bool(
+            np.sum(ke.distance(ours, X) ** 2) <= np.sum(ke.distance(peer, X) ** 2) + 1e-9
+        ),
+    )
+
+
+def numpy_mmd(X: np.ndarray, a: int, n_permutations: int) -> float:
+    """The p-value of the kernel test, with all permutations in one matrix product."""
+    K = baselines.gaussian_kernel(X, None)
+    np.fill_diagonal(K, 0)
+    b = len(X) - a
+    first = np.tile(np.arange(len(X)) < a, (n_permutations + 1, 1)).astype(float)
+    np.random.default_rng(0).permuted(first[1:], axis=1, out=first[1:])
+    within = np.einsum("pn,pn->p", first @ K, first)
+    between = first @ K.sum(axis=1) - within
+    other = K.sum() - within - 2 * between
+    mmd = within / (a * (a - 1)) + other / (b * (b - 1)) - 2 * between / (a * b)
+    return float(np.mean(mmd >= mmd[0]))
+
+
+def tests(bench: Bench) -> None:
+    X = baselines.simulate(200, 24, separation=0)[0]
+    A, B = X[:80], X[80:]
+    methods = ("goodall", "hotelling", "james")
+    compare(
+        bench,
+        "`two_sample_test`, all three mean tests, 99 permutations, n=200, k=24",
+        lambda: [ke.two_sample_test(A, B, method, 99, 0).statistic for method in methods],
+        r_shapes("r <- testmeanshapes(A, B, resamples = 99); c(r$G, r$H, r$J)", A=A, B=B),
+        lambda ours, peer: np.allclose(ours, peer, rtol=0.01),
+    )
+    compare(
+        bench,
+        "`two_sample_test`, mmd, 9,999 permutations, n=200, k=24",
+        lambda: ke.two_sample_test(A, B, "mmd", 9999, 0).pvalue,
+        {"NumPy closed form": partial(numpy_mmd, X, 80, 9999)},
+        close(0.03),
+    )
+    for method in methods:
+        compare(
+            bench,
+            f"`two_sample_test`, {method}, 9,999 permutations, n=200, k=24",
+            partial(ke.two_sample_test, A, B, method, 9999, 0),
+            {"a limit of one second": lambda: Timing(1.0, None)},
+            lambda ours, _: 0 < ours.pvalue <= 1,
+            target=1,
+        )
+
+
+def run(bench: Bench) -> None:
+    geometry(bench)
+    if (guenons := bench.dataset("guenon_crania")) is not None:
+        X = guenons["X"].astype(float)
+        means(bench, "guenon_crania", X)
+        modes(bench, "guenon_crania", X)
+    modes(bench, "n=5000, k=10", baselines.simulate(5000, 10)[0])
+    modes(bench, "n=100, k=2000", baselines.simulate(100, 2000)[0])
+    regression(bench)
+    tests(bench)
