@@ -67,7 +67,7 @@ class GeodesicRegression(ShapeEstimator):
         table = as_floats(X, "X")
         if table.ndim > 2:
             raise ValueError(
-                f"X must hold covariates, (n,) or (n, p), got shape {table.shape}; the shapes are y."
+                f"X must hold covariates, (n,) or (n, p), not {table.shape}; the shapes are y."
             )
         if table.ndim < 2:
             X = table = table.reshape(-1, 1)

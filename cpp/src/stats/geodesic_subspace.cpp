@@ -8,7 +8,7 @@
 namespace kendall_ext {
 namespace {
 
-constexpr int kMostAlternations = 2000;
+constexpr int kMostAlternations = 500;
 constexpr double kSettled = 3e-14;  // A change of b that is rounding error.
 
 /// out = Σₗ weights[l]·matrices[l]
@@ -28,8 +28,9 @@ void keep_part(double sign, Index m, double* a) {
 }
 
 /// Solves ½(SΩ + ΩS) − Σₗ Kₗ⟨Kₗ,Ω⟩ = residual for antisymmetric Ω by conjugate gradients. The
-/// left side is minus the Hessian of ½‖b‖² over turns; flat directions are left at 0.
-void solve_turn(const double* symmetric, const double* skews, Index count, Index m,
+/// left side is minus the Hessian of ½‖b‖² over turns; it stops at a direction that is not
+/// curved that way, and then returns false.
+bool solve_turn(const double* symmetric, const double* skews, Index count, Index m,
                 double* residual, double* solution) {
   const Index area = m * m;
   Square direction;
@@ -45,7 +46,7 @@ void solve_turn(const double* symmetric, const double* skews, Index count, Index
       add_scaled(-inner(skew, direction.data(), area), skew, area, image.data());
     }
     const double curvature = inner(direction.data(), image.data(), area);
-    if (!(curvature > 1e-12 * inner(direction.data(), direction.data(), area))) return;
+    if (!(curvature > 1e-12 * inner(direction.data(), direction.data(), area))) return false;
     add_scaled(left / curvature, direction.data(), area, solution);
     add_scaled(-left / curvature, image.data(), area, residual);
     const double before = left;
@@ -53,6 +54,37 @@ void solve_turn(const double* symmetric, const double* skews, Index count, Index
     rescale(left / before, area, direction.data());
     add_scaled(1, residual, area, direction.data());
   }
+  return true;
+}
+
+/// With Nₗ = RᵀWᵀBₗ, writes their antisymmetric parts Kₗ and the symmetric part S of Σₗ bₗNₗ.
+void split_turned(const double* matrices, const double* turn, const double* b, Index count, Index m,
+                  double* skews, double* symmetric) {
+  const Index area = m * m;
+  for (Index l = 0; l < count; ++l)
+    cross_product(turn, matrices + l * area, m, m, skews + l * area);
+  combine(b, skews, count, area, symmetric);
+  keep_part(1, m, symmetric);
+  for (Index l = 0; l < count; ++l) keep_part(-1, m, skews + l * area);
+}
+
+/// Writes a matrix whose nearest turn is Newton's step from `turn`, if ‖b‖ is concave there.
+bool newton_turn(const double* matrices, const double* turn, const double* b, Index count, Index m,
+                 double* out) {
+  constexpr double kLongest = 0.3;
+  const Index area = m * m;
+  std::vector<double> skews(count * area);
+  Square symmetric;
+  Square gradient;
+  Square step;
+  split_turned(matrices, turn, b, count, m, skews.data(), symmetric.data());
+  combine(b, skews.data(), count, area, gradient.data());
+  if (!solve_turn(symmetric.data(), skews.data(), count, m, gradient.data(), step.data()))
+    return false;
+  rescale(kLongest / std::max(kLongest, length(step.data(), area)), area, step.data());
+  std::copy_n(turn, area, out);
+  add_times_square(turn, step.data(), m, m, out);
+  return true;
 }
 
 }  // namespace
@@ -100,9 +132,14 @@ void GeodesicSubspace::best_turns(const double* matrices, Index count, double* o
 }
 
 /// Alternates between the best b for R and the best R for b, each of which comes nearer.
-/// It starts from the turns in batch.faces.
+/// Where that is slow, Newton's steps take over. It starts from the turns in batch.faces.
 void GeodesicSubspace::approach(const Batch& batch, std::array<bool, kBatch> settled) const {
-  std::fill_n(batch.b, batch.count * batch.width, 2.0);  // No b is near this.
+  constexpr int kPlainSteps = 4;  // At the start, and after a Newton step that failed.
+  std::array<int, kBatch> plain_left{};
+  plain_left.fill(kPlainSteps);
+  std::vector<double> next(batch.width);
+  std::fill_n(batch.b, batch.count * batch.width, 0.0);
+  std::fill_n(batch.work, batch.count * area_, 0.0);
   for (int step = 0; step < kMostAlternations; ++step) {
     bool all_settled = true;
     for (Index i = 0; i < batch.count; ++i) {
@@ -110,16 +147,26 @@ void GeodesicSubspace::approach(const Batch& batch, std::array<bool, kBatch> set
       const double* matrices = crosses(batch.first + i);
       double* b = batch.b + i * batch.width;
       double* turn = batch.turns + i * area_;
-      std::copy_n(batch.faces + i * area_, area_, turn);
+      double* work = batch.work + i * area_;
       double change = 0;
+      double gain = 0;
       for (Index l = 0; l < batch.width; ++l) {
-        const double next = inner(matrices + l * area_, turn, area_);
-        change = std::max(change, std::abs(next - b[l]));
-        b[l] = next;
+        next[l] = inner(matrices + l * area_, batch.faces + i * area_, area_);
+        change = std::max(change, std::abs(next[l] - b[l]));
+        gain += (next[l] - b[l]) * (next[l] + b[l]);
+      }
+      if (gain < -kSettled) {
+        plain_left[i] = kPlainSteps;
+      } else {
+        std::copy_n(batch.faces + i * area_, area_, turn);
+        std::copy(next.begin(), next.end(), b);
       }
       settled[i] = change < kSettled;
-      all_settled = all_settled && settled[i];
-      combine(b, matrices, batch.width, area_, batch.work + i * area_);
+      if (settled[i]) continue;
+      all_settled = false;
+      if (plain_left[i] == 0 && newton_turn(matrices, turn, b, batch.width, m_, work)) continue;
+      plain_left[i] = (plain_left[i] == 0 ? kPlainSteps : plain_left[i]) - 1;
+      combine(b, matrices, batch.width, area_, work);
     }
     if (all_settled) break;
     best_turns(batch.work, batch.count, batch.faces);
@@ -205,13 +252,8 @@ void GeodesicSubspace::differentiate(const Batch& batch, Index i, const double* 
   const double* b = batch.b + i * batch.width;
   const double* turn = batch.turns + i * area_;
   const Index last = batch.width - 1;
-  for (Index l = 0; l <= last; ++l) {
-    cross_product(turn, crosses(batch.first + i) + l * area_, m_, m_, skews + l * area_);
-  }
   Square symmetric;
-  combine(b, skews, batch.width, area_, symmetric.data());
-  keep_part(1, m_, symmetric.data());
-  for (Index l = 0; l <= last; ++l) keep_part(-1, m_, skews + l * area_);
+  split_turned(crosses(batch.first + i), turn, b, batch.width, m_, skews, symmetric.data());
   Square residual;
   Square adjoint;
   combine(slopes, skews, batch.width, area_, residual.data());
