@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from ktch.landmark import GeneralizedProcrustesAnalysis
+from scipy.linalg import solve_sylvester
+from scipy.optimize import minimize
 from sklearn.decomposition import PCA
 
 import baselines
@@ -19,7 +21,6 @@ Peers = dict[str, Callable[[], Any]]
 GEOMSTATS = """
 from geomstats.geometry.pre_shape import PreShapeSpace
 from geomstats.learning.frechet_mean import FrechetMean
-from geomstats.learning.geodesic_regression import GeodesicRegression
 from geomstats.learning.pca import TangentPCA
 total = PreShapeSpace(*Z.shape[1:])
 total.equip_with_group_action("rotations")
@@ -115,19 +116,65 @@ def modes(bench: Bench, name: str, X: np.ndarray) -> None:
     )
 
 
+def numpy_regression(t: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """Fitted shapes by L-BFGS with exact gradients and batched SVDs, for standardised t."""
+    Z = baselines.preshapes(X)
+    times = t[:, None, None]
+
+    def unpack(flat: np.ndarray) -> tuple[np.ndarray, ...]:
+        base, free = flat.reshape(2, *Z.shape[1:])
+        size = np.linalg.norm(base)
+        base = base / size
+        return base, size, *split(base, free)
+
+    def split(base: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The horizontal part of v, and the B for which base @ B is the rest."""
+        spread, cross = base.T @ base, base.T @ v
+        rest = solve_sylvester(spread, spread, cross - cross.T) + np.trace(cross) * np.eye(
+            len(cross)
+        )
+        return v - base @ rest, rest
+
+    def path(base: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        speed = np.linalg.norm(slope)
+        return np.cos(times * speed) * base + np.sin(times * speed) * slope / speed, speed
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        base, size, slope, rest = unpack(flat)
+        fitted, speed = path(base, slope)
+        U, _, Vt = np.linalg.svd(Z.swapaxes(1, 2) @ fitted)
+        U[..., -1] *= np.linalg.det(U @ Vt)[:, None]
+        aligned = Z @ (U @ Vt)
+        cosine = np.einsum("nkm,nkm->n", aligned, fitted)[:, None, None]
+        angle = np.arccos(np.minimum(cosine, 1))
+        pull = (cosine * fitted - aligned) / np.sinc(angle / np.pi) / len(Z)
+        c, s, unit = np.cos(t * speed), np.sin(t * speed), slope / speed
+        on_base, on_unit = np.tensordot(c, pull, 1), np.tensordot(s, pull, 1) / speed
+        on_speed = (t * c) @ np.tensordot(pull, unit) - (t * s) @ np.tensordot(pull, base)
+        on_slope = on_unit + (on_speed - np.vdot(on_unit, unit)) * unit
+        on_free, turn = split(base, on_slope)
+        on_base -= slope @ turn.T + on_free @ rest.T
+        on_base -= np.vdot(on_base, base) * base
+        return float(np.mean(angle**2) / 2), np.ravel([on_base / size, on_free])
+
+    start = np.ravel([Z[0], 1e-3 * Z[1]])
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-8})
+    base, _, slope, _ = unpack(found.x)
+    return path(base, slope)[0]
+
+
 def regression(bench: Bench) -> None:
+    """geomstats fits this only with automatic differentiation, so the peer is written here."""
     X = baselines.simulate(200, 24)[0]
     t = np.linspace(-1, 1, 200)
+    t /= t.std()
     X = ke.align(X, X[0]) + t[:, None, None] * ke.log_map(X[0], X[1])
-    fit = "GeodesicRegression(space, method='riemannian', initialization='frechet').fit(t, Z)"
     compare(
         bench,
         "`GeodesicRegression`, n=200, k=24",
         lambda: ke.GeodesicRegression().fit(t, X).predict(t),
-        geomstats(bench, f"{fit}.predict(t)", X, t=t),
-        lambda ours, peer: bool(
-            np.sum(ke.distance(ours, X) ** 2) <= np.sum(ke.distance(peer, X) ** 2) + 1e-9
-        ),
+        {"NumPy + SciPy L-BFGS": partial(numpy_regression, t, X)},
+        same_shapes(1e-6),
     )
 
 
