@@ -7,6 +7,8 @@ void bind_kernels(py::module_& module);
 void bind_neighbors(py::module_& module);
 void bind_svm(py::module_& module);
 void bind_storage(py::module_& module);
+void bind_geometry(py::module_& module);
+void bind_statistics(py::module_& module);
 
 }  // namespace kendall_ext::bindings
 
@@ -22,4 +24,6 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_neighbors(module);
   bindings::bind_svm(module);
   bindings::bind_storage(module);
+  bindings::bind_geometry(module);
+  bindings::bind_statistics(module);
 }

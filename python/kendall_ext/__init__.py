@@ -19,8 +19,18 @@ from ._shapes import preshape as preshape
 
 if TYPE_CHECKING:
     from . import datasets as datasets
+    from ._geometry import align as align
+    from ._geometry import exp_map as exp_map
+    from ._geometry import frechet_mean as frechet_mean
+    from ._geometry import geodesic as geodesic
+    from ._geometry import log_map as log_map
+    from ._geometry import parallel_transport as parallel_transport
+    from ._geometry import procrustes as procrustes
+    from ._gpa import GPA as GPA
     from ._leave_one_out import leave_one_out as leave_one_out
     from ._neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
+    from ._pga import PGA as PGA
+    from ._regression import GeodesicRegression as GeodesicRegression
     from ._storage import load as load
     from ._storage import load_with_metadata as load_with_metadata
     from ._storage import save as save
@@ -28,6 +38,8 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVC as ShapeSVC
     from ._svm import ShapeSVCCV as ShapeSVCCV
     from ._svm import ShapeSVR as ShapeSVR
+    from ._tangent_space import TangentSpace as TangentSpace
+    from ._two_sample import two_sample_test as two_sample_test
 
 # Importing the package loads NumPy alone. These names load their module on first use.
 _LAZY = {
@@ -41,6 +53,18 @@ _LAZY = {
     "ShapeSVC": "_svm",
     "ShapeSVCCV": "_svm",
     "ShapeSVR": "_svm",
+    "procrustes": "_geometry",
+    "align": "_geometry",
+    "log_map": "_geometry",
+    "exp_map": "_geometry",
+    "geodesic": "_geometry",
+    "parallel_transport": "_geometry",
+    "frechet_mean": "_geometry",
+    "GPA": "_gpa",
+    "TangentSpace": "_tangent_space",
+    "PGA": "_pga",
+    "GeodesicRegression": "_regression",
+    "two_sample_test": "_two_sample",
 }
 
 if not TYPE_CHECKING:

@@ -1,8 +1,10 @@
 """Types of the extension module, with one file for each file of cpp/bindings."""
 
+from .geometry import *
 from .kernels import *
 from .neighbors import *
 from .shapes import *
+from .statistics import *
 from .storage import *
 from .svm import *
 
