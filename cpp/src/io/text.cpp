@@ -1,0 +1,110 @@
+#include "io/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+namespace kendall_ext::io {
+namespace {
+
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+constexpr std::string_view kMinusSign = "\xE2\x88\x92";
+constexpr std::array<std::string_view, 5> kMissing = {"", "na", "nan", "n/a", "#n/a"};
+
+/// Whether this is one to three digits and then groups of three, as in 12,345,678.
+bool in_thousands(std::string_view digits, char mark) {
+  const std::size_t lead = digits.find(mark);
+  if (lead < 1 || lead > 3 || digits[0] == '0' || (digits.size() - lead) % 4 != 0) return false;
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    const bool between = i >= lead && (i - lead) % 4 == 0;
+    if (between ? digits[i] != mark : !is_digit(digits[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty()) {
+    if (is_blank(text.front()) || is_line_end(text.front())) {
+      text.remove_prefix(1);
+    } else if (is_blank(text.back()) || is_line_end(text.back())) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(kNoBreakSpace)) {
+      text.remove_prefix(kNoBreakSpace.size());
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else {
+      break;
+    }
+  }
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string excerpt(std::string_view text) {
+  std::size_t size = std::min<std::size_t>(text.size(), 60);
+  while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;  // Finish a UTF-8 character.
+  std::string quoted = "'";
+  quoted.append(text.substr(0, size)).append(size < text.size() ? "...'" : "'");
+  return quoted;
+}
+
+Index line_at(std::string_view text, Index offset) {
+  Index line = 1;
+  for (Index i = 0; i < std::min(offset, std::ssize(text)); ++i) {
+    line += text[i] == '\r' || (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'));
+  }
+  return line;
+}
+
+std::optional<Number> parse_number(std::string_view cell, char decimal) {
+  std::string_view digits = cell;
+  const bool negative = digits.starts_with('-') || digits.starts_with(kMinusSign);
+  if (negative || digits.starts_with('+')) {
+    digits.remove_prefix(digits.starts_with(kMinusSign) ? kMinusSign.size() : 1);
+  }
+  if (digits.empty() || !(is_digit(digits[0]) || digits[0] == '.' || digits[0] == ',')) {
+    if (cell.size() > 4 || std::ranges::find(kMissing, lower_case(cell)) == kMissing.end()) {
+      return std::nullopt;
+    }
+    return Number{std::numeric_limits<double>::quiet_NaN()};
+  }
+
+  std::array<char, 400> plain;  // Any double fits, even written without an exponent.
+  if (digits.size() > plain.size()) return std::nullopt;
+  if (decimal == 0) {
+    const auto last =
+        std::find_if(digits.rbegin(), digits.rend(), [](char c) { return c == '.' || c == ','; });
+    decimal = last == digits.rend() ? '.' : *last;
+  }
+  const char thousands = decimal == '.' ? ',' : '.';
+  Number number;
+  bool has_thousands = false;
+  char* end = plain.data();
+  for (const char c : digits) {
+    if (c == thousands) {
+      if (number.mark != 0) return std::nullopt;
+      has_thousands = true;
+    } else {
+      if (c == decimal) number.mark = c;
+      *end++ = c == decimal ? '.' : c;
+    }
+  }
+  if (has_thousands && !in_thousands(digits.substr(0, digits.find(decimal)), thousands)) {
+    return std::nullopt;
+  }
+  if (plain_number(plain.data(), end, number.value) != end) return std::nullopt;
+  if (negative) number.value = -number.value;
+  number.grouped = number.mark != 0 && digits.size() <= 7 && in_thousands(digits, decimal);
+  return number;
+}
+
+}  // namespace kendall_ext::io
