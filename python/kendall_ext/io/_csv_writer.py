@@ -1,0 +1,67 @@
+"""CSV output in which text stays text when a spreadsheet opens it."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TextIO
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._atomic import atomic_write
+from ._cells import cell_texts, protect
+from ._landmarks import Column, quoted
+
+# A spreadsheet may split at any of these, whichever the file uses.
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
+
+
+def write_table(target: str | os.PathLike[str] | TextIO, columns: Mapping[str, ArrayLike]) -> None:
+    """Write columns as CSV, or as TSV if the path ends in .tsv.
+
+    Text that a spreadsheet would take for a formula (``=1+1``, ``-3``, ``@x``) gets a leading
+    apostrophe, which `read_landmarks` removes. Numbers keep every digit; NaN is an empty cell.
+
+    Parameters
+    ----------
+    target : path or text stream
+        A path is replaced atomically.
+    columns : mapping of str to array-like of shape (n,)
+    """
+    cells = [cell_texts(column, typed=False) for column in as_columns(columns).values()]
+    rows = zip(*(map(quote, column) for column in cells), strict=True)
+    if isinstance(target, str | os.PathLike):
+        write_rows(target, list(columns), rows)
+    else:
+        target.write(_join(list(columns), rows, ","))
+
+
+def as_columns(columns: Mapping[str, ArrayLike], n: int | None = None) -> dict[str, Column]:
+    """One-dimensional arrays of one length."""
+    arrays = {}
+    for name, values in columns.items():
+        array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+        n = array.size if n is None else n
+        if array.shape != (n,):
+            raise ValueError(f"The column {quoted(name)} has shape {array.shape}, not ({n},).")
+        arrays[str(name)] = array
+    return arrays
+
+
+def quote(cell: str) -> str:
+    return '"{}"'.format(cell.replace('"', '""')) if _NEEDS_QUOTES.search(cell) else cell
+
+
+def _join(header: Sequence[str], rows: Iterable[Iterable[str]], separator: str) -> str:
+    names = [quote(protect(str(name), always=False)) for name in header]
+    return "\n".join([separator.join(names), *map(separator.join, rows), ""])
+
+
+def write_rows(
+    path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[str]]
+) -> None:
+    """Write cells that are already protected and quoted."""
+    text = _join(header, rows, "\t" if os.fspath(path).lower().endswith(".tsv") else ",")
+    with atomic_write(path) as file:
+        # Without the byte-order mark, Excel reads other letters in the system's code page.
+        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))

@@ -1,0 +1,90 @@
+"""Rows and columns of delimited text, for tables of landmarks and of labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Floats, Indices
+from ._cells import EITHER_MARK, numbers, typed_column, unprotect
+from ._landmarks import Column, Source, quoted
+
+MOST_TITLE_ROWS = 50
+
+# The distinct cells of a column, and each row's index into them.
+Texts = tuple[list[str], Indices]
+
+
+@dataclass
+class Row:
+    cells: list[str]
+    begin: int
+    end: int
+    separator: str
+
+    def filled(self) -> list[str]:
+        """The cells without the empty ones at the end."""
+        size = len(self.cells)
+        while size and not self.cells[size - 1]:
+            size -= 1
+        return self.cells[:size]
+
+    def n_numbers(self) -> int:
+        return int(np.isfinite(numbers(self.cells)).sum())
+
+
+def separators(source: Source) -> list[str]:
+    """The separators that occur, likeliest first. Decimal commas make the comma the weakest."""
+    head = source.text[:65536]
+    return [separator for separator in "\t;|," if separator in head] + [" "]
+
+
+def rows(source: Source, separator: str, offset: int = 0) -> Iterator[Row]:
+    """The filled rows near the top, from an offset on."""
+    for _ in range(MOST_TITLE_ROWS):
+        cells, begin, offset = _core.next_row(source.text, offset, separator)
+        if not cells:
+            return
+        yield Row(cells, begin, offset, separator)
+
+
+def headings(source: Source, header: Row) -> list[str]:
+    """A name for every column. R's write.table gives none to its row names."""
+    first = next(rows(source, header.separator, header.end), None)
+    if first is None:
+        raise ValueError(f"{source.line(header.begin)}: no rows follow the header.")
+    names = [unprotect(cell) if "'" in cell else cell for cell in header.cells]
+    if len(first.cells) == len(names) + 1 and first.cells[-1]:
+        # R quotes both. Any other surplus cell, such as an unnamed last column, is an error.
+        head = source.text[: first.begin + 1].encode()
+        if head[header.begin] == head[first.begin] == ord('"'):
+            return ["", *names]
+    return names
+
+
+def scan(
+    source: Source, separator: str, offset: int, width: int, columns: Sequence[int], least: int
+) -> tuple[Floats, dict[int, Texts], Indices]:
+    """Read `columns` as an (n, len(columns)) array and the rest as text; also each row's offset."""
+    slots = [-1] * width
+    for slot, column in enumerate(columns):
+        slots[column] = slot
+    decimal = source.options.decimal or EITHER_MARK
+    values, texts, offsets = _core.scan_table(source.text, offset, separator, decimal, slots, least)
+    if len(offsets) == 0:
+        raise ValueError(f"{source.line(offset)}: no rows follow the header.")
+    others = [column for column, slot in enumerate(slots) if slot < 0]
+    return values.reshape(len(offsets), -1), dict(zip(others, texts, strict=True)), offsets
+
+
+def table_of(source: Source, header: Sequence[str], texts: dict[int, Texts]) -> dict[str, Column]:
+    """Typed columns by name. A column without a name gets its number, or is dropped if empty."""
+    table = {}
+    for column, (levels, codes) in texts.items():
+        if header[column] or any(levels):
+            name = header[column] or f"column {column + 1}"
+            if name in table:
+                raise ValueError(f"the column {quoted(name)} comes twice; rename one.")
+            table[name] = typed_column(levels, source.options.decimal)[codes]
+    return table

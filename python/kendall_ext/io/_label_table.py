@@ -1,0 +1,109 @@
+"""Joins a second table to the specimens by id."""
+
+from collections import Counter
+
+import numpy as np
+
+from ._cells import id_array, plain
+from ._delimited import Row, headings, rows, scan, separators, table_of
+from ._header import ID_NAMES, find_column, key
+from ._landmarks import Column, Landmarks, Source, listing, quoted
+
+
+def join_labels(data: Landmarks, source: Source) -> None:
+    """Add the columns of the table in `source` to `data.table`."""
+    chosen = source.options.id_column
+    id_names = (key(chosen), *ID_NAMES) if chosen else ID_NAMES
+    row = _find_header(source, id_names, set(data.ids.tolist()))
+    header = headings(source, row)
+    _, texts, offsets = scan(source, row.separator, row.end, len(header), [], 0)
+
+    keys = [key(name) for name in header]
+    column = find_column(keys, id_names)
+    if column is None:
+        filled = [column for column in texts if any(texts[column][0])] or [0]
+        # An unnamed first column may be R's row numbers, which are positions.
+        column = next((c for c in filled if header[c] or not _counts(texts[c][0])), filled[0])
+    levels, codes = texts.pop(column)
+    names = _plain_list(id_array(levels)[codes])
+    ids = _plain_list(data.ids)
+    # A column of images may go with IMAGE= instead, since ID= is often only a counter.
+    if "image" in data.table and keys[column].startswith(("image", "file")):
+        known, images = set(names), _plain_list(data.table["image"])
+        if not known.issuperset(ids) and known.intersection(images):
+            ids = images
+
+    places = _match(source, ids, names, offsets, header[column])
+    # Unused rows, such as units or a total, have no say in a column's type.
+    for column, (levels, codes) in texts.items():
+        used, codes = np.unique(codes[places], return_inverse=True)
+        texts[column] = [levels[code] for code in used], codes
+    for name, values in table_of(source, header, texts).items():
+        if name in data.table and not np.array_equal(
+            values.astype(str), data.table[name].astype(str)
+        ):
+            raise ValueError(f"the landmarks have another column {quoted(name)}; rename this one.")
+        data.table[name] = values
+
+
+def _plain_list(texts: Column) -> list[str]:
+    return [plain(str(text)) for text in texts.tolist()]
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
+
+
+def _find_header(source: Source, id_names: tuple[str, ...], ids: set[str]) -> Row:
+    """The first row that names an id column, or else the first of the table's usual width."""
+    samples = [
+        [row for row in rows(source, separator) if len(row.filled()) > 1]
+        for separator in separators(source)
+    ]
+    # The right separator sets the most ids free.
+    samples.sort(key=lambda sample: -sum(not ids.isdisjoint(row.cells) for row in sample))
+    samples = [sample for sample in samples if sample and sample[0].separator != " "] or samples
+    if not samples[0]:
+        raise ValueError(
+            "line 1: a label table needs a header and two columns, such as id,species."
+        )
+    sample = samples[0]
+    end = next((i for i, row in enumerate(sample) if not ids.isdisjoint(row.cells)), len(sample))
+    usual = Counter(len(row.filled()) for row in sample).most_common(1)[0][0]
+    wide = [row for row in sample[:end] if len(row.filled()) >= usual - 1]
+    for row in wide:
+        if any(key(cell) in id_names for cell in row.cells):
+            return row
+    if end == 0:
+        if any(key(cell) in id_names for cell in sample[0].cells):
+            return sample[0]
+        raise ValueError(f"{source.line(sample[0].begin)}: add a header such as id,species.")
+    return next((row for row in wide if len(row.filled()) >= usual), sample[end - 1])
+
+
+def _match(
+    source: Source, wanted: list[str], names: list[str], offsets: Column, heading: str
+) -> list[int]:
+    """The row of each specimen."""
+    if repeated := [name for name, count in Counter(wanted).items() if count > 1]:
+        raise ValueError(
+            f"several specimens have the id {listing(repeated)}, so labels cannot be joined; "
+            "give each its own id."
+        )
+    if repeated := [name for name, count in Counter(names).items() if count > 1 and name]:
+        row = names.index(repeated[0], names.index(repeated[0]) + 1)
+        raise ValueError(
+            f"{source.line(offsets[row])}: several rows have the id {listing(repeated)}; keep one."
+        )
+    places = {name: row for row, name in enumerate(names) if name}
+    known = set(wanted)
+    unused = [name for name in places if name not in known]
+    if absent := [name for name in wanted if name not in places]:
+        others = f", and no specimen for {listing(unused)}" if unused else ""
+        raise ValueError(
+            f"the column {quoted(heading)} has no row for {listing(absent)}{others}; make the ids "
+            "agree, or name another column with id_column."
+        )
+    if unused:
+        source.warnings.append(f"no specimen has the id {listing(unused)}; those rows are unused.")
+    return [places[name] for name in wanted]

@@ -1,0 +1,128 @@
+"""3D Slicer's markups: .fcsv and .mrk.json. One file is one specimen, returned in LPS."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Floats
+from ._cells import numbers
+from ._landmarks import Landmarks, Source, listing, quoted
+
+_SYSTEMS = {"0": "RAS", "RAS": "RAS", "1": "LPS", "LPS": "LPS"}
+_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+_SLICER_3_COLUMNS = "label,x,y,z,sel,vis"
+_STATUS = 14  # The header does not list this field.
+_ABSENT = [math.nan] * 3
+
+
+def specimen(source: Source, points: Floats, labels: list[str], system: object) -> Landmarks:
+    """One specimen from (k, 3) points in a coordinate system."""
+    name = _SYSTEMS.get(str(system).upper())
+    if name is None:
+        raise ValueError(f"the coordinate system {quoted(system)} is unknown; save as LPS or RAS.")
+    if len(points) == 0:
+        raise ValueError("it has no control points.")
+    if name == "RAS":
+        points[:, :2] *= -1
+    return Landmarks(
+        points[None], source.default_ids(1), {}, tuple(labels) if all(labels) else None
+    )
+
+
+def read_fcsv(source: Source) -> Landmarks:
+    # Some versions leave a CR in the middle of a row.
+    lines = source.text.replace("\r", "" if "\n" in source.text.rstrip() else "\n").split("\n")
+    settings = {}
+    rows = []
+    for number, line in enumerate(lines, 1):
+        if line.lstrip(' "').startswith("#"):
+            key, _, value = line.partition("=")
+            settings[key.strip('"# ').lower()] = value.strip('",;\t ')
+        elif line.strip(",;\t "):
+            rows.append((number, line))
+
+    modern = "markups fiducial file version" in settings
+    columns = settings.get("columns", _COLUMNS if modern else _SLICER_3_COLUMNS).lower()
+    separator = max(",;\t", key=columns.count)
+    names = [name.strip('" ') for name in columns.split(separator)]
+    if not {"x", "y", "z"} <= set(names):
+        raise ValueError("the '# columns' line lacks x, y or z; save it again from Slicer.")
+    if not settings and any(line.count(",") > 5 for _, line in rows):
+        raise ValueError(
+            "line 1: the # lines that give the coordinate system are absent; add them."
+        )
+    axes = [names.index(axis) for axis in "xyz"]
+
+    points, labels = [], []
+    for number, line in rows:
+        cells = _core.next_row(line, 0, separator)[0]
+        if len(cells) <= max(axes):
+            raise ValueError(f"line {number}: {quoted(line)} must have the fields {columns}.")
+        cells += [""] * (max(len(names), _STATUS + 1) - len(cells))
+        status = cells[_STATUS] if len(names) <= _STATUS + 2 else ""
+        if status not in ("", "0", "1", "2", "3"):
+            raise ValueError(
+                f"line {number}: the status {quoted(status)} must be 0 to 3; put a label or "
+                "description that holds a comma in quotes."
+            )
+        position = [cells[axis] for axis in axes]
+        point = numbers(position).tolist() if status in ("", "2") else _ABSENT
+        if math.inf in point:
+            raise ValueError(f"line {number}: the position {listing(position)} must be numbers.")
+        points.append(point)
+        labels.append(cells[names.index("label")] if "label" in names else "")
+    return specimen(source, np.array(points), labels, settings.get("coordinatesystem", "RAS"))
+
+
+def read_markups(source: Source) -> Landmarks:
+    try:
+        document = json.loads(source.text, parse_int=float)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {error.lineno}: damaged JSON ({error.msg}).") from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply to be Slicer markups.") from None
+    markups = _objects(document, "markups")
+    chosen = source.options.markup
+    if not markups:
+        raise ValueError("it has no markups.")
+    if (len(markups) > 1 and chosen is None) or (chosen or 0) >= len(markups):
+        kinds = listing([markup.get("name", markup.get("type")) for markup in markups])
+        raise ValueError(
+            f"it has the markups {kinds}; choose one with markup=0 to {len(markups) - 1}."
+        )
+    markup = markups[chosen or 0]
+    controls = _objects(markup, "controlPoints")
+    points = np.array([_position(control, index) for index, control in enumerate(controls)])
+    labels = [str(control.get("label") or "").strip() for control in controls]
+    data = specimen(source, points, labels, markup.get("coordinateSystem", "LPS"))
+    units = markup.get("coordinateUnits")
+    if units:  # A name, or a code as [value, scheme, meaning].
+        data.units = str(units[0] if isinstance(units, list) else units)
+    return data
+
+
+def _objects(parent: Any, key: str) -> list[dict[str, Any]]:
+    items = parent.get(key) if isinstance(parent, dict) else None
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise ValueError(f"it has no list of {key!r}; save it from Slicer as .mrk.json.")
+    return items
+
+
+def _position(control: dict[str, Any], index: int) -> list[float]:
+    status = str(control.get("positionStatus", "defined")).lower()
+    if status in ("undefined", "missing", "preview"):
+        return _ABSENT
+    position = control.get("position")
+    where = f"control point {index} ({quoted(control.get('label', ''))})"
+    if status != "defined":
+        raise ValueError(f"{where} has the unknown positionStatus {quoted(status)}.")
+    if not (
+        isinstance(position, list)
+        and len(position) == 3
+        and all(type(value) is float and math.isfinite(value) for value in position)
+    ):
+        raise ValueError(f"{where} needs a position of three numbers, not {quoted(position)}.")
+    return position

@@ -1,0 +1,111 @@
+"""Joins the specimens of several files, and applies what depends on all of them."""
+
+import numpy as np
+
+from ._landmarks import Column, Landmarks, listing, text_array
+from ._names import compare_names, numbering
+
+
+def stack(parts: list[Landmarks], paths: list[str], warnings: list[str]) -> Landmarks:
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    for part, path in zip(parts, paths, strict=True):
+        if part.coords.shape[1:] != first.coords.shape[1:]:
+            raise ValueError(
+                "{}: it has {} landmarks in {}-D, but {} has {} in {}-D; read them apart.".format(
+                    path, *part.coords.shape[1:], paths[0], *first.coords.shape[1:]
+                )
+            )
+    data = Landmarks(
+        np.concatenate([part.coords for part in parts]),
+        np.concatenate([part.ids for part in parts]),
+        {
+            name: _stack_column(parts, name)
+            for name in dict.fromkeys(name for part in parts for name in part.table)
+        },
+        _common_names(parts, paths, warnings),
+    )
+
+    units = {part.units: path for part, path in zip(parts, paths, strict=True) if part.units}
+    if len(units) > 1:
+        (one, path), (other, other_path) = list(units.items())[:2]
+        raise ValueError(f"{other_path}: it is in {other}, but {path} is in {one}; convert one.")
+    data.units = next(iter(units), None)
+    curves = {part.curves: path for part, path in zip(parts, paths, strict=True) if part.curves}
+    if len(curves) > 1:
+        path, other_path = list(curves.values())[:2]
+        raise ValueError(f"{other_path}: its curves differ from those of {path}; resample them.")
+    data.curves = next(iter(curves), ())
+
+    if any(part.scale is not None for part in parts):
+        data.scale = np.concatenate(
+            [np.full(len(part), np.nan) if part.scale is None else part.scale for part in parts]
+        )
+    start = 0
+    for part in parts:
+        data.outlines |= {start + index: outlines for index, outlines in part.outlines.items()}
+        start += len(part)
+    return data
+
+
+def _stack_column(parts: list[Landmarks], name: str) -> Column:
+    columns = [part.table.get(name, np.full(len(part), np.nan)) for part in parts]
+    if all(column.dtype.kind in "if" for column in columns):
+        return np.concatenate(columns)
+    values = [value for column in columns for value in column.tolist()]
+    return text_array([str(value) if value == value else "" for value in values])
+
+
+def _common_names(
+    parts: list[Landmarks], paths: list[str], warnings: list[str]
+) -> tuple[str, ...] | None:
+    named: dict[tuple[str, ...], str] = {}
+    for part, path in zip(parts, paths, strict=True):
+        if part.landmark_names is not None:
+            named.setdefault(part.landmark_names, path)
+    if not named:
+        return None
+    # Real names, if any file has them, say more than Slicer's automatic numbers.
+    references = {numbering(names) is not None: names for names in reversed(named)}
+    reference = references.get(False) or references[True]
+    different = []
+    for names, path in named.items():
+        peer = references[numbering(names) is not None]
+        if conflict := compare_names(names, peer):
+            raise ValueError(
+                f"{path}: {conflict} as in {named[peer]}; put the landmarks in the same order."
+            )
+        if _spelling(names) != _spelling(reference):
+            different.append(path)
+    if different:
+        warnings.append(
+            f"The landmark names of {listing(different)} differ from those of {named[reference]}; "
+            "landmarks are matched by position."
+        )
+    return reference
+
+
+def _spelling(names: tuple[str, ...]) -> list[int] | list[str]:
+    return numbering(names) or [name.casefold() for name in names]
+
+
+def apply_scale(data: Landmarks, where: str, warnings: list[str]) -> None:
+    """Scale every specimen or none: scaling some would mix pixels with lengths."""
+    if data.scale is None:
+        return
+    lacking = np.isnan(data.scale)
+    if lacking.any():
+        warnings.append(
+            f"{where}: no SCALE is applied, since {lacking.sum()} of {len(data)} specimens have "
+            f"none ({listing(data.ids[lacking])}); shapes are right, but sizes are not comparable."
+        )
+        return
+    try:
+        with np.errstate(over="raise"):
+            data.coords *= data.scale[:, None, None]
+            for index, outlines in data.outlines.items():
+                for outline in outlines:
+                    outline *= data.scale[index]
+    except FloatingPointError:
+        raise ValueError(f"{where}: a SCALE makes coordinates overflow; correct it.") from None
