@@ -84,6 +84,7 @@ def test_accents_survive(encoding, start, tmp_path):
         '"x1" "y1" "x2" "y2"\n"a" 1.5 2 3 4\n"b" 5 6 7 8.25',
         "Id\tRawCoord1\tRawCoord2\tRawCoord3\tRawCoord4\na\t1.5\t2\t3\t4\nb\t5\t6\t7\t8.25",
         "specimen,lm,x,y\na,2,3,4\nb,1,5,6\nb,2,7,8.25\na,1,1.5,2",
+        "wing,landmark,x,y\na,1.0,1.5,2\na,2.0,3,4\nb,1.0,5,6\nb,2.0,7,8.25",
         "id,X,Y\na,1.5,2\na,3,4\nb,5,6\nb,7,8.25",
     ],
 )
@@ -140,6 +141,8 @@ def test_layouts_of_the_same_two_specimens(read, text):
         ("id\tx1\ty1\tx2\ty2\na\t1,234\t987\t2\t3", "line 2: '1,234' may have"),
         ("id;x1;y1;x2;y2\na;1.5;2.5;3.5;4\nb;1,234;2;3;4", "line 3: '1,234' has another"),
         ("Tier,Punkt,x,y\na,1,1,2\na,2,3,4", "give id_column and landmark_column"),
+        ("label,l,p,s\na,1,2,3\nb,1,2,3\nSum,2,4,6", "line 4: 'Sum' sums up"),
+        ("id,lm,x,y\n1,1,1,2\n2,2,3,4", "cannot be 2 specimens"),
         ("id,x,y\na,1,2\na,3,4\nb,5,6", "'b' has 1 rows"),
         ("id,lm,x,y\na,ear,1,2\na,eye,3,4\nb,Ear,1,2\nb,eye,3,4", "look like one landmark"),
         ("a,1,2,3,4\nb,5,6,7,8", "give n_dim and order"),
@@ -255,6 +258,16 @@ def test_slicer_files_come_back_in_lps(read, text):
     data = read(text)
     assert_array_equal(data.coords, [[[-1, -2, 3], [-4, -5, 6]]])
     assert (data.ids.tolist(), data.landmark_names) == (["sample"], ("tip", "ear"))
+
+
+def test_numbers_round_as_python_rounds_them(read):
+    random = np.random.default_rng(1)
+    values = random.normal(size=4000) * 10.0 ** random.integers(-6, 16, 4000)
+    cells = [f"{value:.{i % 19}{'fffe'[i % 4]}}" for i, value in enumerate(values)]
+    expected = np.array([float(cell) for cell in cells]).tobytes()
+    rows = "\n".join(f"{x} {y}" for x, y in zip(cells[::2], cells[1::2], strict=True))
+    assert read(f"LM=2000\n{rows}").coords.tobytes() == expected
+    assert read("x;y\n" + rows.replace(" ", ";").replace(".", ",")).coords.tobytes() == expected
 
 
 def test_a_large_table_with_line_ends_inside_quotes(read):

@@ -79,6 +79,7 @@ def test_scale_is_all_or_none_across_files():
         "id,sex\n7,m\n007,f\né,f",
         "id,sex\n7,m\n007,f\ne\u0301,f",
         "Voles, spring;;\n\nsex;Specimen ID;\nf;é;\n;;\nm;7;\nf;007;",
+        "Name:,Ann\nid,sex\n7,m\n007,f\né,f",
         "Tier\tsex\n007\tf\né\tf\n7\tm",
         '"","Tier","sex"\n"1","7","m"\n"2","é","f"\n"3","007","f"',
         "image,sex\n7.jpg,m\né.jpg,f\n007.jpg,f",
@@ -104,6 +105,12 @@ def test_labels_join_by_id(text):
 def test_labels_that_do_not_match_are_named(ids, text, message):
     with pytest.raises(ValueError, match=f"labels.csv.*{message}"):
         ke.read_landmarks(voles(*ids), labels=save("labels.csv", text))
+
+
+def test_the_id_column_of_the_labels_can_be_named():
+    labels = save("labels.csv", "id,Tier,sex\n1,b,m\n2,a,f")
+    data = ke.read_landmarks(voles("a", "b"), labels=labels, labels_id_column="tier")
+    assert data.table["sex"].tolist() == ["f", "m"]
 
 
 def test_unused_rows_are_named_and_do_not_change_types():

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 
@@ -13,7 +14,7 @@
 namespace kendall_ext::io {
 namespace {
 
-constexpr Index kPartBytes = 1 << 19;
+constexpr Index kPartBytes = 524288;
 constexpr Index kNowhere = std::numeric_limits<Index>::max();
 
 /// Walks through the cells of delimited text.
@@ -50,9 +51,10 @@ class Cursor {
   }
 
   /// Takes the cell only if it is nothing but an ordinary number.
-  bool take_plain(double& value) {
+  bool take_plain(double& value, bool allow_point) {
     const char* stop = plain_number(next_, end_, value);
     if (stop == nullptr || !ends_cell(stop)) return false;
+    if (!allow_point && std::find(next_, stop, '.') != stop) return false;
     next_ = stop;
     return true;
   }
@@ -62,8 +64,12 @@ class Cursor {
     while (next_ != end_ && *next_ == ' ') ++next_;
     if (next_ != end_ && *next_ == '"' && take_quoted()) return trim(unquoted_);
     const char* start = next_;
-    while (!ends_cell(next_)) ++next_;
-    return trim({start, next_});
+    const char* stop = start;
+    while (!ends_cell(stop)) ++stop;
+    next_ = stop;
+    const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+    if (start != stop && is_visible(*start) && is_visible(stop[-1])) return {start, stop};
+    return trim({start, stop});
   }
 
  private:
@@ -75,7 +81,9 @@ class Cursor {
   bool take_quoted() {
     unquoted_.clear();
     for (const char* p = next_ + 1; p != end_; ++p) {
-      if (*p == '"' && (++p == end_ || *p != '"')) {
+      const bool is_quote = *p == '"';
+      if (is_quote) ++p;
+      if (is_quote && (p == end_ || *p != '"')) {
         while (!ends_cell(p) && is_blank(*p)) ++p;
         if (!ends_cell(p)) return false;
         next_ = p;
@@ -111,9 +119,14 @@ class ColumnBuilder {
     return found;
   }
 
+  /// Specimens repeat and landmarks cycle, so the step that was last taken is tried first.
   void add(std::string_view text) {
-    const bool repeats = !column.codes.empty() && column.levels[column.codes.back()] == text;
-    column.codes.push_back(repeats ? column.codes.back() : code(text));
+    Index found = last_ + step_;
+    if (found >= std::ssize(column.levels) || column.levels[found] != text) {
+      found = code(text);
+      step_ = found == last_ ? 0 : 1;
+    }
+    column.codes.push_back(last_ = found);
   }
 
  private:
@@ -125,6 +138,8 @@ class ColumnBuilder {
   }
 
   std::vector<Index> buckets_;
+  Index last_ = 0;
+  Index step_ = 0;
 };
 
 /// What the numbers so far say about the decimal mark. Element 0 is the point, 1 the comma.
@@ -246,7 +261,7 @@ class TableScanner {
       filled += !probe.take().empty();
     } while (probe.next_cell());
     if (filled > 1 && 2 * cells > layout_.least_cells) return false;
-    cursor = probe;
+    cursor = std::move(probe);
     return true;
   }
 
@@ -262,7 +277,10 @@ class TableScanner {
       if (!more && (slot >= 0 || cells < layout_.least_cells)) refuse_width(start);
       if (slot < 0) {
         (column++)->add(more ? cursor.take() : "");
-      } else if (!(part.marks.certain[0] && cursor.take_plain(row[slot]))) {
+      } else if (cursor.take_plain(row[slot], part.marks.certain[0])) {
+        // Once the point is certain, whole numbers no longer matter.
+        part.marks.whole_numbers |= row[slot] != 0;
+      } else {
         const Index offset = cursor.offset();
         const std::string_view cell = cursor.take();
         const auto number = parse_number(cell, layout_.decimal);

@@ -51,7 +51,8 @@ std::string lower_case(std::string_view text) {
 
 std::string excerpt(std::string_view text) {
   std::size_t size = std::min<std::size_t>(text.size(), 60);
-  while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;  // Finish a UTF-8 character.
+  // Finish a UTF-8 character.
+  while (size < text.size() && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80U) ++size;
   std::string quoted = "'";
   quoted.append(text.substr(0, size)).append(size < text.size() ? "...'" : "'");
   return quoted;

@@ -1,6 +1,6 @@
 #pragma once
 #include <charconv>
-#include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,8 +38,29 @@ struct Number {
 /// The fast path: reads a finite number with a decimal point at `begin`.
 /// Returns its end, or null if there is none.
 inline const char* plain_number(const char* begin, const char* end, double& value) {
+  // Up to 15 digits and their power of ten are exact doubles, so one division rounds correctly.
+  static constexpr double kPowers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const char* first = begin + (begin != end && *begin == '-');
+  const char* p = first;
+  std::uint64_t digits = 0;
+  for (; p != end && is_digit(*p); ++p) digits = 10 * digits + (*p - '0');
+  const Index n_whole = p - first;
+  Index n_decimals = 0;
+  if (p != end && *p == '.') {
+    for (++p; p != end && is_digit(*p) && n_decimals < 16; ++p, ++n_decimals) {
+      digits = 10 * digits + (*p - '0');
+    }
+  }
+  const Index n_digits = n_whole + n_decimals;
+  if (n_digits == 0) return nullptr;
+  if (n_digits <= 15 && (p == end || (*p != 'e' && *p != 'E'))) {
+    value = static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[n_decimals];
+    if (first != begin) value = -value;
+    return p;
+  }
   const auto [stop, error] = std::from_chars(begin, end, value);
-  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+  return error == std::errc() ? stop : nullptr;
 }
 
 }  // namespace kendall_ext::io

@@ -1,6 +1,7 @@
 #include "io/tps.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "io/text.hpp"

@@ -9,12 +9,12 @@ from ._landmarks import listing, quoted
 from ._names import arrange, split_number
 
 # In order of preference, as `key` spells them.
-ID_NAMES = (
-    *("id", "specimenid", "specimen", "specimenname", "specimenno", "specimennumber"),
+SPECIMEN_NAMES = (
+    *("specimenid", "specimen", "specimenname", "specimenno", "specimennumber"),
     *("individualid", "individual", "ind", "indiv", "catalognumber", "catalogno"),
-    *("sampleid", "sample", "subjectid", "subject", "name"),
-    *("imageid", "imagename", "image", "filename", "file"),
+    *("sampleid", "sample", "subjectid", "subject"),
 )
+ID_NAMES = ("id", *SPECIMEN_NAMES, "name", "imageid", "imagename", "image", "filename", "file")
 LANDMARK_NAMES = (
     *("landmark", "landmarkid", "landmarkname", "landmarkno", "landmarknumber", "landmarkindex"),
     *("lm", "lmid", "lmk", "point", "pointid", "pt", "coordid", "coord", "keypoint", "vertex"),

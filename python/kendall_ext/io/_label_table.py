@@ -4,22 +4,30 @@ from collections import Counter
 
 import numpy as np
 
+from .. import _core
 from ._cells import id_array, plain
 from ._delimited import Row, headings, rows, scan, separators, table_of
-from ._header import ID_NAMES, find_column, key
+from ._header import ID_NAMES, chosen_column, find_column, key
 from ._landmarks import Column, Landmarks, Source, listing, quoted
 
 
-def join_labels(data: Landmarks, source: Source) -> None:
+def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
     """Add the columns of the table in `source` to `data.table`."""
-    chosen = source.options.id_column
+    chosen = id_column or source.options.id_column
     id_names = (key(chosen), *ID_NAMES) if chosen else ID_NAMES
     row = _find_header(source, id_names, set(data.ids.tolist()))
     header = headings(source, row)
+    # Short rows are filled up, so the file's size does not bound the table's.
+    n_lines = max(map(source.text.count, "\r\n"))
+    _core.require_memory(24.0 * len(header) * n_lines, "The table")
     _, texts, offsets = scan(source, row.separator, row.end, len(header), [], 0)
 
     keys = [key(name) for name in header]
-    column = find_column(keys, id_names)
+    column = (
+        chosen_column(header, id_column, "labels_id_column")
+        if id_column
+        else find_column(keys, id_names)
+    )
     if column is None:
         filled = [column for column in texts if any(texts[column][0])] or [0]
         # An unnamed first column may be R's row numbers, which are positions.
@@ -55,7 +63,7 @@ def _counts(cells: list[str]) -> bool:
 
 
 def _find_header(source: Source, id_names: tuple[str, ...], ids: set[str]) -> Row:
-    """The first row that names an id column, or else the first of the table's usual width."""
+    """The row above the data that names an id column, or else the first of usual width."""
     samples = [
         [row for row in rows(source, separator) if len(row.filled()) > 1]
         for separator in separators(source)
@@ -71,7 +79,7 @@ def _find_header(source: Source, id_names: tuple[str, ...], ids: set[str]) -> Ro
     end = next((i for i, row in enumerate(sample) if not ids.isdisjoint(row.cells)), len(sample))
     usual = Counter(len(row.filled()) for row in sample).most_common(1)[0][0]
     wide = [row for row in sample[:end] if len(row.filled()) >= usual - 1]
-    for row in wide:
+    for row in reversed(wide):  # A title such as "Name:,Ann" comes before the header.
         if any(key(cell) in id_names for cell in row.cells):
             return row
     if end == 0:
@@ -102,7 +110,7 @@ def _match(
         others = f", and no specimen for {listing(unused)}" if unused else ""
         raise ValueError(
             f"the column {quoted(heading)} has no row for {listing(absent)}{others}; make the ids "
-            "agree, or name another column with id_column."
+            "agree, or name another column with labels_id_column."
         )
     if unused:
         source.warnings.append(f"no specimen has the id {listing(unused)}; those rows are unused.")

@@ -1,18 +1,20 @@
 """Tables with a row for each landmark, Slicer's CSV export among them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from .. import _core
 from .._arrays import Floats, Indices
-from ._cells import id_array, numbers, plain
+from ._cells import id_array, plain, unprotect
 from ._delimited import Texts, table_of
-from ._header import ID_NAMES, LANDMARK_NAMES, chosen_column, find_column, key
+from ._header import ID_NAMES, LANDMARK_NAMES, SPECIMEN_NAMES, chosen_column, find_column, key
 from ._landmarks import Column, Landmarks, Source, listing, quoted
 from ._names import arrange
 from ._slicer import specimen
 
+_WHOLE_NUMBER = re.compile(r"[0-9]+(?:[.,]0*)?")
 _SPARSEST = 20  # With fewer than one landmark in this many, the keys are the wrong columns.
 
 
@@ -44,7 +46,7 @@ def read_long(
         names, places = _places_by_name(landmarks, owners)
 
     n, k, m = len(ids), int(places.max()) + 1, points.shape[1]
-    if n * k > _SPARSEST * len(points):
+    if n * k > _SPARSEST * len(points) or n == len(points) > 1:
         raise ValueError(
             f"{len(points)} rows cannot be {n} specimens of {k} landmarks; name the right "
             "columns with id_column and landmark_column."
@@ -78,9 +80,13 @@ def _key_columns(
     owner = take((), options.id_column, "id_column")
     landmark = take(LANDMARK_NAMES) if landmark is None else landmark
     # Beside a column called specimen, one called id is likelier the row's or the landmark's.
-    owner = take((*ID_NAMES[1:12], *ID_NAMES)) if owner is None else owner
+    owner = take((*SPECIMEN_NAMES, *ID_NAMES)) if owner is None else owner
     landmark = take(("label", "name", "id")) if landmark is None else landmark
     unknown = [header[column] for column in free if header[column]]
+    if landmark is not None and owner is None and len(unknown) == 1:
+        levels, codes = texts[landmark]
+        if len(levels) < len(codes):  # Landmarks repeat, and one column can tell whose they are.
+            owner = next(column for column in free if header[column])
     if landmark is None and unknown and options.id_column is None:
         raise ValueError(
             f"it is unclear which of the columns {listing(header)} name the specimen and the "
@@ -106,20 +112,26 @@ def _places_by_order(ids: Column, owners: Indices) -> Indices:
 
 def _places_by_name(landmarks: Texts, owners: Indices) -> tuple[tuple[str, ...] | None, Indices]:
     levels, codes = landmarks
-    # Named landmarks follow the fullest specimen, so that a gap in the first moves nothing.
-    fullest = codes[owners == np.argmax(np.bincount(owners))].tolist()
-    seen = list(dict.fromkeys([*fullest, *range(len(levels))]))
-    labels = id_array(levels)[seen].tolist()
-    values = numbers(labels)
-    if ((values >= 0) & (values < 1e9) & (values == np.floor(values))).all():
-        labels = [str(int(value)) for value in values]  # A data frame may write 1 as 1.0.
+    labels = [unprotect(level) for level in levels]
+    if all(map(_WHOLE_NUMBER.fullmatch, labels)):  # A data frame may write 1 as 1.0.
+        order, names = arrange([label.replace(",", ".").partition(".")[0] for label in labels])
+    else:
+        # Named landmarks follow the fullest specimen, so that a gap in the first moves nothing.
+        fullest = codes[owners == np.argmax(np.bincount(owners))].tolist()
+        if len(fullest) < len(labels):
+            _check_spellings(labels)
+        seen = list(dict.fromkeys([*fullest, *range(len(labels))]))
+        order, names = arrange([labels[code] for code in seen])
+        order = [seen[index] for index in order]
+    return names, codes if order == sorted(order) else np.argsort(order)[codes]
+
+
+def _check_spellings(labels: list[str]) -> None:
     spellings: dict[str, str] = {}
     for label in labels:
         other = spellings.setdefault(plain(label).casefold().rstrip("."), label)
-        if other != label and len(fullest) < len(labels):
+        if other != label:
             raise ValueError(f"{listing([other, label])} look like one landmark; spell it one way.")
-    order, names = arrange(labels)
-    return names, np.argsort(np.array(seen)[order])[codes]
 
 
 def _check_pairs(

@@ -44,6 +44,7 @@ def read_landmarks(
     n_dim: int | None = None,
     *,
     labels: FilePath | None = None,
+    labels_id_column: str | None = None,
     id_column: str | None = None,
     landmark_column: str | None = None,
     order: Literal["xyxy", "xxyy"] | None = None,
@@ -65,8 +66,11 @@ def read_landmarks(
         The number of dimensions, for files that do not store it. Other files must agree with it.
     labels : path, optional
         A CSV or TSV table whose columns are added to ``.table``, joined by id.
+    labels_id_column : str, optional
+        The column of ids in `labels`. By default it is `id_column`, one with a usual heading such
+        as id or specimen, or else the first.
     id_column : str, optional
-        The column of specimen ids, in tables of landmarks and of labels.
+        The column of specimen ids in a table of landmarks.
     landmark_column : str, optional
         The column that names the landmark, in a table with a row for each landmark.
     order : {"xyxy", "xxyy"}, optional
@@ -96,7 +100,11 @@ def read_landmarks(
     for value, name, allowed in ((order, "order", ("xyxy", "xxyy")), (decimal, "decimal", ".,")):
         if value is not None:
             choice(value, name, tuple(allowed))
-    for column, name in ((id_column, "id_column"), (landmark_column, "landmark_column")):
+    for column, name in (
+        (id_column, "id_column"),
+        (landmark_column, "landmark_column"),
+        (labels_id_column, "labels_id_column"),
+    ):
         if not isinstance(column, str | None):
             raise ValueError(f"{name} must be the name of a column, got {column!r}.")
     options = Options(
@@ -119,7 +127,9 @@ def read_landmarks(
         data.table["tps_id"], data.ids = data.ids, data.table["image"].copy()
     apply_scale(data, files[0] if len(files) == 1 else f"{files[0]} and the other files", notes)
     if label_path is not None:
-        _on_file(label_path, options, notes, lambda source: join_labels(data, source))
+        _on_file(
+            label_path, options, notes, lambda source: join_labels(data, source, labels_id_column)
+        )
     for note in notes:
         warnings.warn(note, UserWarning, stacklevel=2)
     return data

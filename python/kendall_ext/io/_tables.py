@@ -52,9 +52,11 @@ def _read_below(source: Source, row: Row, above: list[Row]) -> Landmarks | None:
     header = headings(source, row)
     columns = [column + len(header) - len(row.cells) for column in columns]
     least = len(row.filled()) + len(header) - len(row.cells)
-    values, texts, offsets = scan(source, row.separator, row.end, len(header), columns, least)
+    values, texts, offsets = _scan_landmarks(
+        source, row.separator, row.end, len(header), columns, least
+    )
     if wide:
-        return _from_wide(source, header, wide, values, texts, offsets)
+        return _from_wide(source, header, wide, values, texts)
     return read_long(source, header, long[1] if long else None, values, texts, offsets)
 
 
@@ -67,12 +69,7 @@ def _is_spaced_header(source: Source, row: Row) -> bool:
 
 
 def _from_wide(
-    source: Source,
-    header: Sequence[str],
-    wide: Wide,
-    values: Floats,
-    texts: dict[int, Texts],
-    offsets: Indices,
+    source: Source, header: Sequence[str], wide: Wide, values: Floats, texts: dict[int, Texts]
 ) -> Landmarks:
     n = len(values)
     m = wide.m or source.dimension(len(wide.columns))
@@ -81,13 +78,6 @@ def _from_wide(
             f"the columns {listing(wide.left_out)} are in .table, since they are not numbered "
             "like the landmarks; number them if they are landmarks."
         )
-    for row in range(max(2, n - 3), n):
-        for levels, codes in texts.values():
-            if _is_summary(levels[codes[row]], values, row):
-                raise ValueError(
-                    f"{source.line(offsets[row])}: {quoted(levels[codes[row]])} sums up the rows "
-                    "above and is no specimen; remove the row."
-                )
     column = _id_column(source, header, texts, n)
     if column is None:
         ids = source.default_ids(n)
@@ -97,9 +87,25 @@ def _from_wide(
     return Landmarks(values.reshape(n, -1, m), ids, table_of(source, header, texts), wide.names)
 
 
+def _scan_landmarks(
+    source: Source, separator: str, offset: int, width: int, columns: Sequence[int], least: int
+) -> tuple[Floats, dict[int, Texts], Indices]:
+    """Scan a table, and refuse the totals that a spreadsheet puts below it."""
+    values, texts, offsets = scan(source, separator, offset, width, columns, least)
+    n = len(values)
+    for row in range(max(2, n - 3), n):
+        for levels, codes in texts.values():
+            if _is_summary(levels[codes[row]], values, row):
+                raise ValueError(
+                    f"{source.line(offsets[row])}: {quoted(levels[codes[row]])} sums up the rows "
+                    "above; remove the row."
+                )
+    return values, texts, offsets
+
+
 def _is_summary(label: str, values: Floats, row: int) -> bool:
     """Whether a row is a spreadsheet's total or average, by its label and by its numbers."""
-    if key(label) not in (*_TOTALS, *_AVERAGES):
+    if not label[:1].isalpha() or key(label) not in (*_TOTALS, *_AVERAGES):
         return False
     with np.errstate(all="ignore"):
         summary = np.nansum(values[:row], axis=0)
@@ -167,8 +173,8 @@ def _read_unnamed(source: Source, samples: list[list[Row]]) -> Landmarks:
         columns = [column for landmark in range(k) for column in columns[landmark::k]]
     if has_label and not has_header:
         header[0] = "id"
-    values, texts, offsets = scan(source, first.separator, first.begin, width, columns, width)
-    return _from_wide(source, header, Wide(columns, None), values, texts, offsets)
+    values, texts, _ = _scan_landmarks(source, first.separator, first.begin, width, columns, width)
+    return _from_wide(source, header, Wide(columns, None), values, texts)
 
 
 def _usual_width(sample: list[Row]) -> int:
