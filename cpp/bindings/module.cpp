@@ -9,6 +9,7 @@ void bind_svm(py::module_& module);
 void bind_storage(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_statistics(py::module_& module);
+void bind_io(py::module_& module);
 
 }  // namespace kendall_ext::bindings
 
@@ -26,4 +27,5 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_storage(module);
   bindings::bind_geometry(module);
   bindings::bind_statistics(module);
+  bindings::bind_io(module);
 }

@@ -19,6 +19,7 @@ from ._shapes import preshape as preshape
 
 if TYPE_CHECKING:
     from . import datasets as datasets
+    from . import io as io
     from ._geometry import align as align
     from ._geometry import exp_map as exp_map
     from ._geometry import frechet_mean as frechet_mean
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVR as ShapeSVR
     from ._tangent_space import TangentSpace as TangentSpace
     from ._two_sample import two_sample_test as two_sample_test
+    from .io import read_landmarks as read_landmarks
+    from .io import write_landmarks as write_landmarks
 
 # Importing the package loads NumPy alone. These names load their module on first use.
 _LAZY = {
@@ -65,6 +68,9 @@ _LAZY = {
     "PGA": "_pga",
     "GeodesicRegression": "_regression",
     "two_sample_test": "_two_sample",
+    "read_landmarks": "io",
+    "write_landmarks": "io",
+    "io": "io",
 }
 
 if not TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """Types of the extension module, with one file for each file of cpp/bindings."""
 
 from .geometry import *
+from .io import *
 from .kernels import *
 from .neighbors import *
 from .shapes import *
