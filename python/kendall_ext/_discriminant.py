@@ -1,0 +1,188 @@
+"""Kernel canonical variate analysis."""
+
+from collections.abc import Callable
+from dataclasses import field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from . import _core
+from ._arrays import Floats, Indices, as_floats
+from ._base import estimator, fitting
+from ._canonical import Classes, ScoreModel, closeness
+from ._labels import Labels, encode_labels
+from ._parameters import integer
+from ._preimages import PreimageMixin
+from ._tuned_ridge import Sample, Targets, TunedRidge
+
+_MOST_CLASSES = 5000
+_FEWEST_DRAWN = 5
+
+
+class _Indicators(Targets):
+    """One column for each class: 1 for its members and 0 for the others."""
+
+    def __init__(self, labels: Indices) -> None:
+        self.values = labels
+        self.counts = np.bincount(labels)
+
+    def columns(self, values: Indices) -> Floats:
+        return np.equal.outer(values, np.arange(len(self.counts))).astype(np.float64)
+
+    def draw(self, size: int, random: np.random.Generator) -> Indices:
+        """Each class in proportion, but with a few members even of the rarest."""
+        n, n_classes = len(self.values), len(self.counts)
+        if n <= size:
+            return np.arange(n)
+        fewest = np.minimum(self.counts, np.clip(size // (2 * n_classes), 2, _FEWEST_DRAWN))
+        spare = self.counts - fewest
+        quotas = fewest + spare * max(0, size - fewest.sum()) // max(1, spare.sum())
+        members = np.split(np.argsort(self.values, kind="stable"), np.cumsum(self.counts)[:-1])
+        drawn = [random.choice(m, q, replace=False) for m, q in zip(members, quotas, strict=True)]
+        return np.sort(np.concatenate(drawn))
+
+    def most_replicates(self, indices: Indices) -> Indices:
+        """A tight set that is most of its class is the class, not one specimen measured again."""
+        labels = self.values[indices]
+        sizes: Indices = np.bincount(labels)[labels]
+        return sizes // 2
+
+    def baseline(self, sample: Sample, counts: Floats | Indices) -> Floats:
+        """The class shares of a training set with these counts, without each specimen's fold.
+
+        They are lowest for its own class. Left in the held-out scores, they would give the label
+        away.
+        """
+        others = (counts.sum() - sample.folds.sizes)[:, np.newaxis]
+        shares: Floats = (counts - sample.folds.sums(sample.targets)) / others
+        return shares
+
+    def chance(self, sample: Sample) -> float:
+        return float(sample.targets.var(axis=0).sum())
+
+    def classes(self, sample: Sample) -> Classes:
+        return Classes(self.values[sample.indices], sample.targets, sample.folds)
+
+    def loss(self, sample: Sample) -> Callable[[Floats], float]:
+        classes = self.classes(sample)
+        baseline = self.baseline(sample, classes.counts)
+        slack = 2 / len(baseline)  # One mistake's worth: smaller gains than that are never clear.
+        return lambda held_out: ScoreModel(held_out - baseline, classes).loss + slack
+
+
+@estimator
+class ShapeDiscriminant(
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, TunedRidge, PreimageMixin
+):
+    """Classify shapes, and find the axes that separate the classes, with no tuning by hand.
+
+    Class indicators are regressed on the shapes by kernel ridge. Linear discriminant analysis then
+    runs on the exact leave-one-out predictions, so that the canonical variates and probabilities
+    describe specimens that the model has not seen.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        How many canonical variates `transform` gives; by default all n_classes − 1. It does not
+        affect predictions.
+    alpha : float or "auto", default="auto"
+        The ridge strength. "auto" picks the one with the least held-out Brier score.
+    priors : array-like of shape (n_classes,), optional
+        Positive weights in the order of ``classes_``; by default the training frequencies.
+    random_state : int, Generator or None, default=0
+        Seeds the subsample on which a large set is tuned.
+    %(kernel_parameters)s
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+    alpha_, gamma_ : float
+        The values in use.
+    means_ : ndarray of shape (n_classes, n_classes − 1)
+        The canonical variates to expect of a new member of each class.
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+        Each variate's share of the variance between classes.
+    held_out_variates_ : ndarray of shape (n, n_components)
+        The variates of each training shape under a regression without it. Plot these:
+        ``transform`` of the training shapes overstates how well the classes separate.
+    confidence_ : float
+        A class at distance d has a probability proportional to prior·exp(−confidence·√(1 + d²)).
+
+    Notes
+    -----
+    `gamma` defaults to "auto" here, which picks a multiple of "scale" together with alpha.
+    """
+
+    n_components: int | None = field(default=None, kw_only=False)
+    priors: ArrayLike | None = None
+
+    def _class_priors(self, counts: Indices) -> Floats:
+        weights = as_floats(counts if self.priors is None else self.priors, "priors")
+        if weights.shape != counts.shape or not ((weights > 0) & (weights < 1e300)).all():
+            raise ValueError(
+                f"priors must be {len(counts)} positive numbers, one a class, got {self.priors!r}."
+            )
+        return weights / float(weights.sum())
+
+    @fitting
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit to shapes X, (n, k, m), and labels y of any type.
+
+        Specimens with the same value in `groups`, such as the leaves of one plant, are held out
+        together. Without it, only near-copies of a specimen are.
+        """
+        stream = self._training_stream(X)
+        self.classes_, labels = encode_labels(y, len(stream))
+        most = len(self.classes_) - 1
+        if most >= _MOST_CLASSES:
+            raise ValueError(f"y has {most + 1} classes, but the limit is {_MOST_CLASSES}.")
+        wanted = most if self.n_components is None else self.n_components
+        count = integer(wanted, "n_components", minimum=1, maximum=most)
+        targets = _Indicators(labels)
+        self.priors_ = self._class_priors(targets.counts)
+        _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
+
+        shapes, solution, sample = self._regress(stream, targets, groups, hold_out=True)
+        assert sample is not None
+        scores = solution.held_out - targets.baseline(sample, targets.counts)
+        model = ScoreModel(scores, targets.classes(sample))
+        axes, self.means_, shares = model.canonical_axes()
+        origin = targets.counts / len(labels)
+        self._keep_expansion(
+            shapes, solution.coefficients @ axes, (solution.intercept - origin) @ axes
+        )
+        self.confidence_ = model.confidence
+        self.explained_variance_ratio_ = shares[:count]
+        self.held_out_variates_ = scores @ axes[:, :count]
+        self._fit_preimages(sample.shapes, (solution.fitted - origin) @ axes[:, :count])
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.explained_variance_ratio_)
+
+    def _logits(self, shapes: Floats, n_threads: int) -> Floats:
+        logits = self.confidence_ * closeness(self._outputs(shapes, n_threads), self.means_)
+        logits += np.log(self.priors_)
+        return logits
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The canonical variates, (n, n_components), in within-class standard deviations."""
+        return self._apply(lambda *block: self._outputs(*block)[:, : self._n_features_out], X)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
+        logits = self._apply(self._logits, X)
+        return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each class, (n, n_classes)."""
+        return self._apply(lambda *block: softmax(self._logits(*block), 1), X)
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """The most probable class."""
+        winners: Indices = self._apply(lambda *block: self._logits(*block).argmax(axis=1), X)
+        return self.classes_[winners]

@@ -1,0 +1,113 @@
+"""k-means in the kernel's space."""
+
+import warnings
+from dataclasses import field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from . import _core
+from ._arrays import Floats, Indices
+from ._base import estimator, fitting
+from ._kernel_model import KernelModel
+from ._parameters import generator, integer
+from ._preimages import group_means
+from ._streams import ShapeStream
+
+_Options = tuple[int, int, int, int, int]  # n_clusters, n_init, max_iter, seed, n_threads
+
+
+@estimator
+class ShapeKernelKMeans(
+    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, KernelModel
+):
+    """Cluster shapes by k-means in the kernel's space.
+
+    No cluster is ever empty. They are numbered in the order of their first members.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    n_init : int, default=10
+        Restarts from greedy k-means++ seeds; the one with the least inertia is kept.
+    max_iter : int, default=300
+        Steps for each restart.
+    random_state : int, Generator or None, default=0
+    %(kernel_parameters)s
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n,)
+    cluster_centers_ : ndarray of shape (n_clusters, k, m)
+        The Fréchet mean of each cluster, all turned the same way. They have unit size, or with
+        `size_weight` the geometric mean size of their members.
+    inertia_ : float
+        The summed squared distance from the centres in the kernel's space.
+    inertia_path_ : ndarray of shape (n_iter_,)
+        The same at each step of the best restart.
+    n_iter_ : int
+    """
+
+    n_clusters: int = field(default=8, kw_only=False)
+    n_init: int = 10
+    max_iter: int = 300
+
+    def _keep_run(self, shapes: Floats, labels: Indices, path: Floats, converged: bool) -> None:
+        self.labels_ = labels
+        self.inertia_path_ = path
+        self.inertia_ = float(path[-1])
+        self.n_iter_ = len(path)
+        sized = self.size_weight > 0
+        self.cluster_centers_ = group_means(
+            shapes, labels, self.allow_reflection, sized, self._threads
+        )
+        if not converged:
+            message = f"k-means did not settle in max_iter={self.max_iter} steps; raise it."
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
+
+    def _fit_exact(self, stream: ShapeStream, options: _Options) -> None:
+        self._require_matrices(len(stream), 1)
+        shapes = stream.whole()
+        kernel = self._fit_kernel(shapes)
+        labels, norms, path, converged = _core.kernel_kmeans(shapes, kernel, *options)
+        members = np.equal.outer(labels, np.arange(len(norms)))
+        self._keep_expansion(shapes, members * (-2 / np.bincount(labels)), norms)
+        self._keep_run(shapes, labels, path, converged)
+
+    @fitting
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Cluster shapes X, (n, k, m)."""
+        stream = self._training_stream(X)
+        random = generator(self.random_state)
+        options = (
+            integer(self.n_clusters, "n_clusters", minimum=1),
+            integer(self.n_init, "n_init", minimum=1),
+            integer(self.max_iter, "max_iter", minimum=1),
+            int(random.integers(2**63)),
+            self._threads,
+        )
+        self._fit_exact(stream, options)
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.intercept_)
+
+    def _squared_distances(self, shapes: Floats, n_threads: int) -> Floats:
+        own = _core.kernel_diagonal(shapes, self._fitted_kernel(), n_threads)
+        return np.maximum(self._outputs(shapes, n_threads) + own[:, np.newaxis], 0)
+
+    def predict(self, X: ArrayLike) -> Indices:
+        """The cluster whose centre is nearest in the kernel's space."""
+        return self._apply(lambda *block: self._outputs(*block).argmin(axis=1), X)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The distance from each centre in the kernel's space, (n, n_clusters)."""
+        return self._apply(lambda *block: np.sqrt(self._squared_distances(*block)), X)
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Minus the summed squared distance of X from the nearest centres."""
+        return -float(self._apply(lambda *b: self._squared_distances(*b).min(axis=1), X).sum())

@@ -1,0 +1,139 @@
+"""Principal components in the kernel's space."""
+
+from dataclasses import field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import blas
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from . import _core
+from ._arrays import Floats
+from ._base import estimator, fitting
+from ._kernel_model import (
+    KernelModel,
+    double_center,
+    largest_entry_signs,
+    rounding_noise,
+    significant_eigenpairs,
+)
+from ._parameters import choice, generator, integer
+from ._preimages import PreimageMixin
+from ._streams import ShapeStream
+
+_SOLVERS = ("auto", "dense", "truncated")
+
+
+def _lanczos(K: Floats, count: int, start: Floats) -> tuple[Floats, Floats] | None:
+    """The leading eigenpairs of the centred matrix, or None if the iteration fails.
+
+    Centring the vectors leaves K untouched, and each product reads only half of it.
+    """
+
+    def multiply(vector: Floats) -> Floats:
+        product: Floats = blas.dsymv(1.0, K.T, vector - vector.mean())
+        product -= product.mean()
+        return product
+
+    operator = LinearOperator(K.shape, multiply, dtype=np.float64)
+    try:
+        values, vectors = eigsh(operator, count, which="LA", v0=start, tol=1e-12, maxiter=100)
+    except ArpackError:
+        return None
+    return values[::-1], vectors[:, ::-1]
+
+
+@estimator
+class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel, PreimageMixin):
+    """Kernel principal component analysis of shapes.
+
+    Each component's sign makes its largest training score positive.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        By default, all with a variance above rounding. Any beyond those are zero.
+    eigen_solver : {"auto", "dense", "truncated"}
+        "truncated" finds only the leading components, by Lanczos iteration and to the same
+        accuracy. "auto" uses it for a few components of many shapes.
+    random_state : int, Generator or None, default=0
+        Seeds the iteration.
+    %(kernel_parameters)s
+
+    Attributes
+    ----------
+    eigenvalues_ : ndarray of shape (n_components,)
+        Of the centred kernel matrix, as in scikit-learn's ``KernelPCA``.
+    explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
+        The variance of the scores, with divisor n − 1, and its share of the total.
+    """
+
+    n_components: int | None = field(default=None, kw_only=False)
+    eigen_solver: str = "auto"
+
+    def _keep_components(self, values: Floats, total: float, n: int, count: int | None) -> None:
+        if len(values) == 0:
+            raise ValueError(f"The {n} sample(s) do not vary in the kernel's space.")
+        self.eigenvalues_ = np.pad(values, (0, (count or len(values)) - len(values)))
+        self.explained_variance_ = self.eigenvalues_ / (n - 1)
+        self.explained_variance_ratio_ = self.eigenvalues_ / total
+
+    def _with_zeros(self, columns: Floats) -> Floats:
+        missing = len(self.eigenvalues_) - columns.shape[1]
+        return np.pad(columns, ((0, 0), (0, missing))) if missing else columns
+
+    def _fit_exact(self, stream: ShapeStream, count: int | None, solver: str) -> Floats:
+        n = len(stream)
+        start = generator(self.random_state).normal(size=n)
+        few = count is not None and count < n - 1
+        if solver == "truncated" and count is None:
+            raise ValueError("eigen_solver='truncated' needs n_components.")
+        truncated = few and solver != "dense" and (solver != "auto" or n > 100 + 10 * (count or 0))
+        self._require_matrices(n, 1 if truncated else 5)
+        shapes = stream.whole()
+        K = _core.kernel_matrix(shapes, None, self._fit_kernel(shapes), self._threads)
+        noise, trace = rounding_noise(K), np.trace(K)
+        found = _lanczos(K, count, start) if truncated and count else None
+        if found:
+            means = blas.dsymv(1 / n, K.T, np.ones(n))
+            values, vectors = found[0][found[0] > noise], found[1][:, found[0] > noise]
+        else:
+            self._require_matrices(n, 5)
+            means = double_center(K)
+            values, vectors = significant_eigenpairs(K, noise)
+            values, vectors = values[:count], vectors[:, :count]
+        self._keep_components(values, trace - means.sum(), n, count)
+        vectors = (vectors - vectors.mean(axis=0)) * largest_entry_signs(vectors)
+        coefficients = self._with_zeros(vectors / np.sqrt(values))
+        self._keep_expansion(shapes, coefficients, -means @ coefficients)
+        scores = self._with_zeros(vectors * np.sqrt(values))
+        self._fit_preimages(shapes, scores, orthogonal=True)
+        return scores
+
+    @fitting
+    def _fit(self, X: ArrayLike) -> Floats:
+        stream = self._training_stream(X)
+        solver = _SOLVERS[choice(self.eigen_solver, "eigen_solver", _SOLVERS)]
+        count = self.n_components
+        if count is not None:
+            count = min(integer(count, "n_components", minimum=1), len(stream))
+        return self._fit_exact(stream, count, solver)
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Fit to shapes X, (n, k, m)."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **fit_params: Any) -> Floats:
+        """Fit, and return the scores of the training shapes."""
+        return self._fit(X, **fit_params)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The scores, (n, n_components)."""
+        return self._apply(self._outputs, X)

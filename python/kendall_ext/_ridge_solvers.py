@@ -1,0 +1,101 @@
+"""Kernel ridge regression with an unpenalised intercept, and its exact held-out predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ._arrays import Floats
+from ._held_out import Folds, ResidualMaker
+from ._kernel_model import double_center, rounding_noise, significant_eigenpairs
+
+
+@dataclass
+class Solution:
+    """A fit, and its predictions for the checked specimens with and without each in training."""
+
+    coefficients: Floats
+    intercept: Floats
+    fitted: Floats
+    held_out: Floats
+
+
+@dataclass
+class Spectrum:
+    """A regression on the principal components of the kernel's space, for any ridge strength."""
+
+    n: int  # The number of training shapes, of which the checked ones may be a part.
+    centered: bool
+    values: Floats  # Each component's sum of squares.
+    scores: Floats  # The checked shapes' components: (kernel − kernel_means) @ to_dual.
+    to_dual: Floats
+    kernel_means: Floats
+    target_means: Floats
+    products: Floats  # Of the components with the centred targets, over all training shapes.
+
+    def _weights(self, alpha: float) -> Floats:
+        return self.products / (self.values + alpha)[:, np.newaxis]
+
+    def predictions(
+        self, alphas: Floats, targets: Floats, folds: Folds
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """The fitted and the held-out predictions for each ridge strength."""
+        level = np.full(len(targets), self.n**-0.5 if self.centered else 0.0)
+        maker = ResidualMaker(1.0, self.scores, -1 / np.add.outer(alphas, self.values), level)
+        for which, alpha in enumerate(alphas):
+            fitted = self.scores @ self._weights(alpha) + self.target_means
+            yield fitted, targets - maker.held_out(which, targets - fitted, folds)
+
+    def expansion(self, alpha: float) -> tuple[Floats, Floats]:
+        coefficients = self.to_dual @ self._weights(alpha)
+        return coefficients, self.target_means - self.kernel_means @ coefficients
+
+    def solve(self, alpha: float, targets: Floats, folds: Folds) -> Solution:
+        predictions = next(self.predictions(np.array([alpha]), targets, folds))
+        return Solution(*self.expansion(alpha), *predictions)
+
+
+def exact_spectrum(K: Floats, targets: Floats, centered: bool) -> Spectrum:
+    """One eigendecomposition of the kernel matrix, which is overwritten."""
+    n, noise = len(K), rounding_noise(K)
+    kernel_means = double_center(K) if centered else np.zeros(n)
+    means = targets.mean(axis=0) if centered else np.zeros(targets.shape[1])
+    values, vectors = significant_eigenpairs(K, noise)
+    if centered:
+        vectors -= vectors.mean(axis=0)  # Rounding mixes the constant into the smallest ones.
+    scores = vectors * np.sqrt(values)
+    vectors /= np.sqrt(values)
+    products = scores.T @ (targets - means)
+    return Spectrum(n, centered, values, scores, vectors, kernel_means, means, products)
+
+
+def solve_by_cholesky(
+    K: Floats, targets: Floats, alpha: float, centered: bool, folds: Folds | None
+) -> Solution:
+    """One factorisation in the memory of K, and a triangular inverse if there are folds.
+
+    Without folds the solution has no held-out predictions.
+    """
+    n = len(K)
+    K.flat[:: n + 1] += alpha
+    factor, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=folds is not None)
+    if failed:
+        raise ValueError(f"alpha={alpha:g} is lost in the kernel matrix's rounding; raise it.")
+    intercept = targets.mean(axis=0) if centered else np.zeros(targets.shape[1])
+    solved = lapack.dpotrs(factor, np.column_stack([targets - intercept, np.ones(n)]), lower=True)[
+        0
+    ]
+    coefficients, level = solved[:, :-1], np.zeros(n)
+    if centered:  # The intercept makes the coefficients sum to zero.
+        ones = solved[:, -1]
+        shift = coefficients.sum(axis=0) / ones.sum()
+        coefficients, intercept = coefficients - np.outer(ones, shift), intercept + shift
+        level = ones * np.sqrt(alpha / ones.sum())
+    residuals = alpha * coefficients
+    held_out = np.empty((0, targets.shape[1]))
+    if folds is not None:
+        inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+        maker = ResidualMaker(0.0, inverse.T, np.full((1, n), alpha), level)
+        held_out = targets - maker.held_out(0, residuals, folds)
+    return Solution(coefficients, intercept, targets - residuals, held_out)
