@@ -10,6 +10,7 @@ void bind_storage(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_statistics(py::module_& module);
 void bind_io(py::module_& module);
+void bind_kernel_methods(py::module_& module);
 
 }  // namespace kendall_ext::bindings
 
@@ -28,4 +29,5 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_geometry(module);
   bindings::bind_statistics(module);
   bindings::bind_io(module);
+  bindings::bind_kernel_methods(module);
 }

@@ -20,6 +20,7 @@ from ._shapes import preshape as preshape
 if TYPE_CHECKING:
     from . import datasets as datasets
     from . import io as io
+    from ._discriminant import ShapeDiscriminant as ShapeDiscriminant
     from ._geometry import align as align
     from ._geometry import exp_map as exp_map
     from ._geometry import frechet_mean as frechet_mean
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from ._geometry import parallel_transport as parallel_transport
     from ._geometry import procrustes as procrustes
     from ._gpa import GPA as GPA
+    from ._kernel_kmeans import ShapeKernelKMeans as ShapeKernelKMeans
+    from ._kernel_pca import ShapeKernelPCA as ShapeKernelPCA
+    from ._kernel_ridge import ShapeKernelRidge as ShapeKernelRidge
     from ._leave_one_out import leave_one_out as leave_one_out
     from ._neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
     from ._pga import PGA as PGA
@@ -71,6 +75,10 @@ _LAZY = {
     "read_landmarks": "io",
     "write_landmarks": "io",
     "io": "io",
+    "ShapeDiscriminant": "_discriminant",
+    "ShapeKernelRidge": "_kernel_ridge",
+    "ShapeKernelPCA": "_kernel_pca",
+    "ShapeKernelKMeans": "_kernel_kmeans",
 }
 
 if not TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from .geometry import *
 from .io import *
+from .kernel_methods import *
 from .kernels import *
 from .neighbors import *
 from .shapes import *
