@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/small_products.hpp"
+#include "kendall_ext/screening.hpp"
+#include "support/checks.hpp"
+#include "support/parallel.hpp"
+
+namespace kendall_ext {
+namespace {
+
+/// A pivot is the energy that it takes to move a missing landmark by the reference's radius. Below
+/// this the anchors barely hold it, and their errors would be magnified some thirty times.
+constexpr double kLeastPivot = 1e-3;
+
+/// Solves B_gg·x_g = −B_gp·x_p for the gaps g of one coordinate, given the present ones p. The
+/// system is only as large as the gaps, and its factor is kept while they stay the same.
+class GapSolver {
+ public:
+  GapSolver(const double* energy, Index k, Index n_anchors, Runner& runner)
+      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), values_(k) {}
+
+  /// Fills the k values that lie `step` apart.
+  void fill(Index specimen, Index step, double* x) {
+    gaps_.clear();
+    double origin = 0;  // Subtracted, so that a far offset costs no digits.
+    for (Index j = 0; j < k_; ++j) {
+      const double value = x[j * step];
+      if (std::isinf(value)) fail("X: specimen ", specimen, " has infinity at landmark ", j, ".");
+      if (std::isnan(value)) {
+        gaps_.push_back(j);
+      } else {
+        origin = value;
+      }
+    }
+    if (gaps_.empty()) return;
+    if (gaps_ != factored_) factor(specimen);
+    for (Index j = 0; j < k_; ++j) values_[j] = x[j * step] - origin;
+    for (const Index j : gaps_) values_[j] = 0;
+    const Index g = std::ssize(gaps_);
+    for (Index a = 0; a < g; ++a) {
+      const double pull = inner(energy_ + gaps_[a] * k_, values_.data(), k_);
+      solution_[a] = -(pull + inner(&lower_[a * g], solution_.data(), a)) / lower_[a * g + a];
+    }
+    for (Index a = g - 1; a >= 0; --a) {
+      const double value = solution_[a] / lower_[a * g + a];
+      add_scaled(-value, &lower_[a * g], a, solution_.data());
+      if (!std::isfinite(value + origin)) {
+        fail("X: specimen ", specimen, " has an estimate beyond the range of float64.");
+      }
+      x[gaps_[a] * step] = value + origin;
+    }
+  }
+
+ private:
+  void factor(Index specimen) {
+    const Index g = std::ssize(gaps_);
+    if (k_ - g < n_anchors_) {
+      fail("X: specimen ", specimen, " has only ", k_ - g, " landmarks present; estimating the ",
+           "others takes at least ", n_anchors_, ".");
+    }
+    lower_.resize(g * g);
+    solution_.resize(g);
+    for (Index a = 0; a < g; ++a) {
+      double* row = &lower_[a * g];
+      const double* energies = energy_ + gaps_[a] * k_;
+      for (Index b = 0; b < a; ++b) {
+        row[b] = (energies[gaps_[b]] - inner(row, &lower_[b * g], b)) / lower_[b * g + b];
+      }
+      const double pivot = energies[gaps_[a]] - inner(row, row, a);
+      if (!(pivot > kLeastPivot)) {
+        fail("X: specimen ", specimen, " cannot be completed: the landmarks that it has are too ",
+             "nearly flat or collinear to place landmark ", gaps_[a], ".");
+      }
+      row[a] = std::sqrt(pivot);
+      if (a % 64 == 63) runner_.checkpoint();
+    }
+    factored_ = gaps_;
+  }
+
+  const double* energy_;
+  Index k_;
+  Index n_anchors_;
+  Runner& runner_;
+  std::vector<Index> gaps_;
+  std::vector<Index> factored_;
+  std::vector<double> values_;
+  std::vector<double> lower_;
+  std::vector<double> solution_;
+};
+
+}  // namespace
+
+void impute(ShapesView shapes, std::span<const double> energy, Index n_anchors,
+            std::span<double> out, const Execution& execution) {
+  check_view(shapes, "X");
+  const Index size = shapes.k * shapes.m;
+  check_size(energy.size(), shapes.k * shapes.k, "energy");
+  check_size(out.size(), shapes.n * size, "out");
+  Runner runner(execution);
+  runner.parallel_ranges(shapes.n, 40.0 * static_cast<double>(size), [&](Index begin, Index end) {
+    GapSolver solver(energy.data(), shapes.k, n_anchors, runner);
+    for (Index i = begin; i < end; ++i) {
+      double* x = out.data() + i * size;
+      std::copy_n(shapes[i], size, x);
+      for (Index c = 0; c < shapes.m; ++c) solver.fill(i, shapes.m, x + c);
+    }
+  });
+}
+
+}  // namespace kendall_ext
