@@ -76,7 +76,10 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
         shapes = self._new_shapes(X)
         energy, n_anchors = self._compiled
         filled = _core.impute(shapes, energy, n_anchors, self._threads)
-        return filled.reshape(np.asarray(X).shape)
+        layout = np.asarray(X).shape
+        if layout == self.mean_.shape:
+            return filled.reshape(layout)
+        return filled.reshape(len(filled), -1) if len(layout) == 2 else filled
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
