@@ -117,7 +117,7 @@ def _note_diagnosis(rows: Indices, verdict: Diagnosis, reference: Reference, not
         gap = f"distance {oddity.distance:.2g}, where {reference.typical:.2g} is usual"
         worst = reference.landmarks[oddity.landmarks].tolist()
         if oddity.mismatched:
-            text = f"is unlike the rest ({gap}): its landmarks may be in another order"
+            text = f"is unlike the rest ({gap}): landmarks are out of order or misplaced"
             notes.add("mismatched", rows[at], text, worst)
             continue
         where = f", mostly at {notes.landmarks(worst)}" if worst else ""

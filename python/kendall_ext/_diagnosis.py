@@ -94,7 +94,7 @@ def _describe(
     shuffled = np.zeros(len(shapes), bool)
     rows = np.flatnonzero(~far)
     rows = rows[np.argsort(-distance[rows], kind="stable")[: max(1, _MATCHING_BUDGET // k**2)]]
-    if len(rows) and k >= 2 * shapes.shape[2] + 2:  # A few points fit anything in some order.
+    if len(rows) and k >= 8:  # A few points fit anything in some order.
         aligned, order = fit.aligned[rows], np.tile(np.arange(k), (len(rows), 1))
         for _ in range(3):
             for at, template in enumerate(reference.exemplars[choice[rows]]):

@@ -205,6 +205,25 @@ def _choose_exemplars(
     return filled, kept, groups
 
 
+def _outvoted(groups: Indices, fit: Fit, against_mean: Mask) -> Mask:
+    """Which exemplars belong to a group that most specimens face only when mirrored.
+
+    A small group whose vote is within two standard deviations of a tie goes the way that the
+    others, taken together, face the mean.
+    """
+    group, size = groups + 1, groups.max() + 2
+    voters = np.bincount(group[fit.template], minlength=size)
+    lead = np.bincount(group[fit.template], 2.0 * fit.reflected - 1, size)
+    flip = lead > 2
+    unsure = (lead**2 < 4 * voters) & (np.abs(lead) < voters / 2) & (voters < voters.sum() / 2)
+    sure = ~unsure[group]
+    if sure.mean() > 0.5:
+        usual = np.mean((against_mean != flip[group])[sure]) > 0.5
+        flip[unsure] = np.bincount(group, (against_mean != usual) - 0.5, size)[unsure] > 0
+    result: Mask = flip[group] & (groups >= 0)
+    return result
+
+
 def learn(
     shapes: Floats, original: Mask, mean: Floats, matcher: Matcher
 ) -> tuple[Floats, Floats, Indices, Fit]:
@@ -221,8 +240,7 @@ def learn(
     own[chosen[kept]] = np.arange(len(kept))
     fit = matcher.nearest(shapes, mean, exemplars, own)
     if len(chosen) < len(candidates):  # A sample can miss a narrow majority, so now all vote.
-        votes = np.bincount(groups[fit.template] + 1, fit.reflected - 0.5, len(chosen) + 1)
-        overruled = (groups >= 0) & (votes[groups + 1] > 1)
+        overruled = _outvoted(groups, fit, matcher.fit(exemplars, mean).reflected)
         exemplars[overruled] = mirror(exemplars[overruled])
         fit.reflected[overruled[fit.template]] ^= True
     if matcher.fit(exemplars, mean).reflected.mean() > 0.5:

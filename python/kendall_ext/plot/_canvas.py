@@ -15,6 +15,7 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Indices, as_shapes
+from .._matching import present
 
 INK = "#222222"
 FAINT = "#9a9a9a"
@@ -46,7 +47,7 @@ def view(ax: Any, points: Floats) -> Floats:
 def drawable(X: ArrayLike, name: str, n_dim: int | None = None) -> Floats:
     """X as (n, k, 2) or (n, k, 3)."""
     shapes = as_shapes(X, name, n_dim)[0]
-    if shapes.shape[2] not in (2, 3) or not np.isfinite(shapes).any():
+    if shapes.shape[2] not in (2, 3) or np.isinf(shapes).any() or not present(shapes).any():
         raise ValueError(
             f"{name} must hold finite landmarks in 2 or 3 dimensions, got shape {shapes.shape}."
         )
@@ -102,6 +103,11 @@ def groups(labels: ArrayLike | None, n: int) -> list[Group]:
         Group(text(name), np.flatnonzero(codes == i), colors[i % 10], _MARKERS[i // 10 % 6])
         for i, name in enumerate(names)
     ]
+
+
+def largest_first(entries: Sequence[Group]) -> list[Group]:
+    """The order of drawing, in which no large class hides a small one."""
+    return sorted(entries, key=lambda entry: -len(entry.members))
 
 
 def legend(ax: Any, entries: Sequence[Group]) -> None:
@@ -169,10 +175,7 @@ def equal_aspect(ax: Any, points: Floats, *, bare: bool = False) -> None:
         ax.set_aspect("equal", adjustable="box" if bare else "datalim")
     else:
         flat = points.reshape(-1, 3)
-        flat = flat[np.isfinite(flat).all(axis=1)]
-        low, high = np.array([ax.xy_dataLim.min, ax.xy_dataLim.max])
-        low = np.minimum(np.r_[low, ax.zz_dataLim.xmin], flat.min(axis=0, initial=np.inf))
-        high = np.maximum(np.r_[high, ax.zz_dataLim.xmax], flat.max(axis=0, initial=-np.inf))
+        low, high = np.nanmin(flat, axis=0), np.nanmax(flat, axis=0)
         spans = 1.05 * np.maximum(high - low, 0.25 * (high - low).max() or 1.0)
         limits = (low + high)[:, None] / 2 + spans[:, None] * [-0.5, 0.5]
         ax.set(xlim=limits[0], ylim=limits[1], zlim=limits[2])

@@ -43,7 +43,7 @@ def _row(
     for shape, offset, caption in zip(shapes, offsets, captions, strict=True):
         _canvas.wireframe(canvas, base + offset, pairs, "#cccccc", zorder=1)
         _canvas.wireframe(canvas, shape + offset, pairs, _canvas.INK)
-        canvas.text(*_canvas.view(canvas, offset + below), caption, ha="center", va="top")
+        canvas.text(*_canvas.view(canvas, offset + below), caption, ha="center", va="top", size=9)
     _canvas.equal_aspect(canvas, shapes + offsets[:, None], bare=True)
     if canvas.name == "3d":
         canvas.set_proj_type("ortho")  # In perspective each copy is seen from another side.
@@ -64,7 +64,8 @@ def geodesic(
     """Draw the shapes at times t on the way from x (t = 0) to y (t = 1), each over x in grey."""
     start, end, times = _canvas.one_shape(x, "x"), _canvas.one_shape(y, "y"), _steps(t, "t")
     path = _geometry.geodesic(start, end, times, allow_reflection=allow_reflection)
-    return _row(path, preshape(start), [f"t = {time:g}" for time in times], links, ax)
+    captions = [f"t = {times[0]:.3g}", *(f"{time:.3g}" for time in times[1:])]
+    return _row(path, preshape(start), captions, links, ax)
 
 
 def mode(

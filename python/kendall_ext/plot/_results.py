@@ -52,7 +52,7 @@ def morphospace(
     points, groups = table[:, columns], _canvas.groups(labels, len(table))
     canvas: Axes = _canvas.axes(ax, len(columns))
     size = float(np.clip(14 / len(points) ** 0.18, 2, 7))
-    for _, members, color, marker in groups:
+    for _, members, color, marker in _canvas.largest_first(groups):
         _canvas.dots(canvas, points[members], color, size, marker, alpha=0.8)
     if ids is not None:
         _canvas.annotate(canvas, points, ids, "ids")

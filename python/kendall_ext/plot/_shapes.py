@@ -26,7 +26,7 @@ def _cloud(ax: Any, shapes: Floats, labels: ArrayLike | None, links: ArrayLike |
     groups = _canvas.groups(labels, n)
     size = float(np.clip(12 / (n * k) ** 0.2, 1.2, 5))
     alpha = float(np.clip(3 / n**0.35, 0.15, 1))
-    for _, members, color, marker in groups:
+    for _, members, color, marker in _canvas.largest_first(groups):
         paths = shapes[members][:, pairs].reshape(-1, 2, shapes.shape[2])
         _canvas.lines(ax, paths, color, size / 4, alpha=alpha**2)
         _canvas.dots(ax, shapes[members], color, size, marker, alpha=alpha)
