@@ -11,6 +11,7 @@ void bind_geometry(py::module_& module);
 void bind_statistics(py::module_& module);
 void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
+void bind_screening(py::module_& module);
 
 }  // namespace kendall_ext::bindings
 
@@ -30,4 +31,5 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_statistics(module);
   bindings::bind_io(module);
   bindings::bind_kernel_methods(module);
+  bindings::bind_screening(module);
 }

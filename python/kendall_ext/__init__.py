@@ -20,6 +20,8 @@ from ._shapes import preshape as preshape
 if TYPE_CHECKING:
     from . import datasets as datasets
     from . import io as io
+    from . import plot as plot
+    from ._checks import check_landmarks as check_landmarks
     from ._discriminant import ShapeDiscriminant as ShapeDiscriminant
     from ._geometry import align as align
     from ._geometry import exp_map as exp_map
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from ._geometry import parallel_transport as parallel_transport
     from ._geometry import procrustes as procrustes
     from ._gpa import GPA as GPA
+    from ._imputer import LandmarkImputer as LandmarkImputer
     from ._kernel_kmeans import ShapeKernelKMeans as ShapeKernelKMeans
     from ._kernel_pca import ShapeKernelPCA as ShapeKernelPCA
     from ._kernel_ridge import ShapeKernelRidge as ShapeKernelRidge
@@ -79,6 +82,9 @@ _LAZY = {
     "ShapeKernelRidge": "_kernel_ridge",
     "ShapeKernelPCA": "_kernel_pca",
     "ShapeKernelKMeans": "_kernel_kmeans",
+    "check_landmarks": "_checks",
+    "LandmarkImputer": "_imputer",
+    "plot": "plot",
 }
 
 if not TYPE_CHECKING:

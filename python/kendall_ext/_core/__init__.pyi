@@ -5,6 +5,7 @@ from .io import *
 from .kernel_methods import *
 from .kernels import *
 from .neighbors import *
+from .screening import *
 from .shapes import *
 from .statistics import *
 from .storage import *
