@@ -70,10 +70,11 @@ def _note_entries(shapes: Floats, there: Mask, notes: _Notes) -> Mask:
     finite = np.ones(len(shapes), bool)
     rows = np.flatnonzero(~there.all(axis=1))
     gappy = shapes[rows]
-    for kind, text, marks in (
-        ("missing", "lacks", np.isnan(gappy).any(axis=2)),
-        ("degenerate", "has infinity at", np.isinf(gappy).any(axis=2)),
+    for kind, text, entries in (
+        ("missing", "lacks", np.isnan(gappy)),
+        ("degenerate", "has infinity at", np.isinf(gappy)),
     ):
+        marks = np.asarray(entries.any(axis=2))
         for at in np.flatnonzero(marks.any(axis=1)):
             which = marks[at].nonzero()[0].tolist()
             notes.add(kind, rows[at], f"{text} {notes.landmarks(which)}", which)
@@ -92,7 +93,7 @@ def _with_shape(shapes: Floats, there: Mask, finite: Mask, notes: _Notes) -> Ind
     first = shapes[np.arange(len(shapes)), there.argmax(axis=1)][:, None]
     spread = ((shapes != first) & there[..., None]).any(axis=(1, 2))
     enough = counts >= min(3, max(2, shapes.shape[1]))
-    for index in np.flatnonzero(finite & ~(enough & spread)):
+    for index in np.flatnonzero(finite & ~(enough & spread)).tolist():
         few = f"only {counts[index]} of its landmarks are present"
         reason = "all its landmarks coincide" if enough[index] else few
         notes.add("degenerate", index, f"has no shape: {reason}")
@@ -107,10 +108,10 @@ def _flat(aligned: Floats) -> Mask:
 
 
 def _note_diagnosis(rows: Indices, verdict: Diagnosis, reference: Reference, notes: _Notes) -> None:
-    for at in np.flatnonzero(verdict.mirrored):
+    for at in np.flatnonzero(verdict.mirrored).tolist():
         text = "is a mirror image of the rest: an axis is flipped, or left and right are exchanged"
         notes.add("mirrored", rows[at], text)
-    for at in np.flatnonzero(verdict.swaps[:, 0] >= 0):
+    for at in np.flatnonzero(verdict.swaps[:, 0] >= 0).tolist():
         pair = reference.landmarks[verdict.swaps[at]].tolist()
         notes.add("swapped", rows[at], f"has {notes.landmarks(pair)} swapped", pair)
     for at, oddity in verdict.oddities.items():

@@ -54,7 +54,7 @@ def _find_swaps(
         return swaps, distance, reflected
     # With fewer landmarks, an exchange cannot be told from a mirror image.
     enough = present(shapes).sum(axis=1) >= shapes.shape[2] + 2
-    odd = fit.distance > reference.limit
+    odd = fit.distance > reference.strained
     for templates, choice, rows in (
         (mean[np.newaxis], np.zeros_like(own), np.flatnonzero(enough)),
         (exemplars, fit.template, np.flatnonzero(enough & odd)),
@@ -122,12 +122,14 @@ def diagnose(
         repaired = exchange(shapes[rows], swaps[rows])
         direct = matcher.nearest(repaired, reference.mean, reference.exemplars, own[rows], False)
         better = direct.distance > np.maximum(2 * distance[rows], 1e-3)
-        unusual = direct.distance > min(reference.limit, 3 * reference.typical + 1e-3)
+        unusual = direct.distance > reference.strained
         if reference.mean.size <= 10:  # In so small a space, a chance likeness is common.
             spread = np.median(matcher.fit(reference.exemplars, reference.mean).distance)
             unusual &= direct.distance > 2 * spread
         mirrored[rows] = better & unusual & (distance[rows] < reference.far)
-        distance[rows] = np.where(mirrored[rows], distance[rows], direct.distance)
+        # A doubtful mirror image of a sound shape is at worst an outlier.
+        cap = np.where(distance[rows] < reference.limit, reference.far, np.inf)
+        distance[rows] = np.where(mirrored[rows], distance[rows], np.minimum(direct.distance, cap))
     rows = np.flatnonzero((distance > reference.limit) & (swaps[:, 0] < 0))
     oddities = []
     if len(rows):

@@ -82,6 +82,6 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
         return filled.reshape(len(filled), -1) if len(layout) == 2 else filled
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.allow_nan = True
         return tags

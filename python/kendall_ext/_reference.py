@@ -34,6 +34,11 @@ class Reference:
         """The distance beyond which a specimen is not the same kind of object."""
         return max(1.2 * self.limit, min(max(3 * self.limit, 0.3), 0.7))
 
+    @property
+    def strained(self) -> float:
+        """The distance beyond which a specimen is poor enough for a repair to be believed."""
+        return min(self.limit, 3 * self.typical + _LEAST_LIMIT)
+
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
@@ -57,7 +62,7 @@ class Reference:
             sound = False
         if not sound:
             raise ValueError("reference must be the .reference of a report from check_landmarks.")
-        if (count, mean.shape[1]) != (k, m):
+        if (int(count), mean.shape[1]) != (k, m):
             raise ValueError(
                 f"X has {k} landmarks in {m} dimensions, but the reference has {count:.0f} "
                 f"landmarks in {mean.shape[1]} dimensions."

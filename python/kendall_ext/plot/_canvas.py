@@ -149,7 +149,8 @@ def lines(ax: Any, paths: Floats, color: Any, width: float, **style: Any) -> Non
             flat = part.reshape(-1, paths.shape[2])
             ax.plot(*flat.T, color=color, lw=width, alpha=style.get("alpha"), rasterized=True)
     elif ax.name == "3d":
-        ax.add_collection(Line3DCollection(paths, **style), autolim=False)
+        segments = Line3DCollection(paths, **style)  # type: ignore[no-untyped-call]
+        ax.add_collection(segments, autolim=False)
     else:
         ax.add_collection(LineCollection(list(paths), **style))
 

@@ -71,7 +71,7 @@ def _table(
     image = ax.imshow(shades, cmap="Blues", interpolation="nearest", **style)
     count = max(shades.shape)
     size = float(np.clip(150 / count, 5, 10))
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     crowded = max(map(len, columns)) * len(columns) > 45
     for axis, names, turn in ((ax.xaxis, columns, slant if crowded else {}), (ax.yaxis, rows, {})):
         at = range(0, len(names), -(-len(names) // _MOST_TICKS))
