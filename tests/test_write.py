@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 import kendall_ext as ke
-from kendall_ext.io import atomic_write, write_table
+from kendall_ext.io import write_table
 
 SUFFIXES = ["tps", "csv", "tsv"]
 AWKWARD = ["=1+1", "-3", "@x", "+", "'=x", "''", "007", "NA", "a,b;c", '"q"', "#1", "LM=3", "ñ 标"]
@@ -124,15 +124,13 @@ def test_a_written_table_joins_back(tmp_path):
     assert_array_equal(data.table["rank"], np.arange(len(AWKWARD)))
 
 
-def test_atomic_write_follows_links_and_keeps_permissions(tmp_path):
+def test_writes_follow_links_and_keep_permissions(tmp_path):
     target, link = tmp_path / "target", tmp_path / "link"
     target.write_text("old")
     target.chmod(0o640)
     link.symlink_to(target)
-    with atomic_write(link) as file:
-        file.write(b"new")
-        assert target.read_text() == "old"
-    assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", 0o640)
+    write_table(link, {"new": [1]})
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ("new\n1\n", 0o640)
     assert link.is_symlink()
-    with pytest.raises(FileNotFoundError, match="report"), atomic_write(tmp_path / "no" / "report"):
-        pass
+    with pytest.raises(FileNotFoundError, match="report"):
+        write_table(tmp_path / "no" / "report", {"new": [1]})

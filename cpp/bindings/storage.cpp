@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "../src/support/atomic_write.hpp"
 #include "common.hpp"
 #include "kendall_ext/model_file.hpp"
 
@@ -71,6 +72,10 @@ void bind_storage(py::module_& module) {
       errno = error.code().value();
       PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
     }
+  });
+
+  module.def("write_atomically", [](const std::filesystem::path& path, std::string_view bytes) {
+    released(1, [&](auto&) { write_atomically(path, bytes); });
   });
 
   module.def("write_model_file", [](const std::filesystem::path& path, py::handle tree) {

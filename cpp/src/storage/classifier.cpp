@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "kendall_ext/model_file.hpp"
 #include "kendall_ext/neighbors.hpp"
@@ -121,6 +122,35 @@ Predictor neighbors(const Object& parameters, const Object& state, Index n_class
       };
 }
 
+/// The score of a class at distance d in the canonical variates is log prior − c·√(1 + d²).
+Predictor discriminant(const Object& parameters, const Object& state, Index n_classes,
+                       const Execution& execution) {
+  const KernelExpansion variates(shapes_in(state, "shapes_"), kernel_in(parameters, state),
+                                 state.get<Reals>("dual_coef_").values,
+                                 state.get<Reals>("intercept_").values, execution);
+  const Index width = variates.n_outputs();
+  const std::vector<double>& means = state.get<Reals>("means_").values;
+  const std::vector<double>& priors = state.get<Reals>("priors_").values;
+  check_size(means.size(), n_classes * width, "means_");
+  check_size(priors.size(), n_classes, "priors_");
+  const auto confidence = state.get<double>("confidence_");
+  return [=](ShapesView shapes, const Execution& run) {
+    check_view(shapes, "X");
+    std::vector<double> points(shapes.n * width);
+    variates.evaluate(shapes, points, run);
+    std::vector<double> scores(shapes.n * n_classes);
+    for (Index i = 0; i < shapes.n * n_classes; ++i) {
+      double squared = 1;
+      for (Index t = 0; t < width; ++t) {
+        const double gap = points[i / n_classes * width + t] - means[i % n_classes * width + t];
+        squared += gap * gap;
+      }
+      scores[i] = std::log(priors[i % n_classes]) - confidence * std::sqrt(squared);
+    }
+    return row_maxima(scores, n_classes);
+  };
+}
+
 Value optional_value(std::optional<double> value) { return value ? Value{*value} : Value{}; }
 
 template <class Range>
@@ -165,6 +195,7 @@ Classifier::Classifier(const std::filesystem::path& path, const Execution& execu
   const auto& model = file->get<Object>("model");
   const auto load = model.type == "ShapeSVC" || model.type == "ShapeSVCCV" ? svc
                     : model.type == "ShapeKNeighborsClassifier"            ? neighbors
+                    : model.type == "ShapeDiscriminant"                    ? discriminant
                                                                            : nullptr;
   if (load == nullptr) fail(path.string(), " holds a ", model.type, ", which only Python runs.");
   const auto& state = model.get<Object>("state");

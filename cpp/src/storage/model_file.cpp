@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "kendall_ext/execution.hpp"
-#include "storage/atomic_write.hpp"
+#include "support/atomic_write.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {

@@ -1,6 +1,5 @@
 """Reads and writes landmark files."""
 
-from ._atomic import atomic_write
 from ._csv_writer import write_table
 from ._landmarks import Landmarks
 from ._names import compare_names
@@ -9,7 +8,6 @@ from ._write import write_landmarks
 
 __all__ = [
     "Landmarks",
-    "atomic_write",
     "compare_names",
     "read_landmarks",
     "write_landmarks",

@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._atomic import atomic_write
+from .._core import write_atomically
 from ._cells import cell_texts, protect
 from ._landmarks import Column, quoted
 
@@ -62,6 +62,5 @@ def write_rows(
 ) -> None:
     """Write cells that are already protected and quoted."""
     text = _join(header, rows, "\t" if os.fspath(path).lower().endswith(".tsv") else ",")
-    with atomic_write(path) as file:
-        # Without the byte-order mark, Excel reads other letters in the system's code page.
-        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    # Without the byte-order mark, Excel reads other letters in the system's code page.
+    write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arrays import Floats, as_shapes
-from ._atomic import atomic_write
+from .._core import write_atomically
 from ._cells import cell_texts, protect
 from ._csv_writer import as_columns, quote, write_rows
 from ._header import wide_layout
@@ -70,8 +70,7 @@ def write_landmarks(
         _check_coords(data)
         _check_texts(data, single_line=suffix == ".tps")
         if suffix == ".tps":
-            with atomic_write(path) as file:
-                file.writelines(record.encode() for record in _tps_records(data))
+            write_atomically(path, "".join(_tps_records(data)).encode())
         else:
             write_rows(path, _csv_header(data), _csv_rows(data))
     except ValueError as error:
