@@ -1,35 +1,36 @@
-"""The ``kendall-ext`` command."""
+"""The ``kendall-ext`` command.
 
-import argparse
+The exit status is 0 for success, 1 if specimens were flagged, and 2 for an error.
+"""
+
+import os
+import sys
+import warnings
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from importlib import import_module
 
-from .. import _core
-
-
-class _PrintCMakeDir(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(Path(_core.__file__).parent / "lib" / "cmake" / "kendall_ext")
-        parser.exit()
+from .arguments import build_parser, with_flags
+from .terminal import tell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="kendall-ext", description="Statistics and classification of landmark shapes."
-    )
-    parser.add_argument("--version", action="version", version=_core.__version__)
-    parser.add_argument(
-        "--cmake-dir",
-        action=_PrintCMakeDir,
-        nargs=0,
-        help="print where find_package looks, and exit",
-    )
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    commands.add_parser("demo", help="classify the two example data sets")
-    parser.parse_args(argv)
-
-    from .demo import run
-
-    run()
-    return 0
+    arguments = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: tell(f"warning: {with_flags(str(text))}")
+            status: int = import_module(f".{arguments.command}", __name__).run(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # The reader has seen enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        tell("interrupted")
+        return 130
+    except OSError as error:
+        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except MemoryError:
+        tell("error: out of memory")
+    except (ValueError, ImportError) as error:
+        tell(f"error: {with_flags(str(error))}")
+    return 2

@@ -1,16 +1,16 @@
-"""Classifies the example data."""
+"""``kendall-ext demo``."""
 
-from sklearn.metrics import precision_recall_fscore_support
+from argparse import Namespace
 
 from .. import _core, datasets
 from .._leave_one_out import leave_one_out
 from .._neighbors import ShapeKNeighborsClassifier
 from .._svm import ShapeSVC
+from .scores import SCORE_NAMES, mean_scores
+from .terminal import print_table
 
-_ROW = "  {:<22}{:>10}{:>11}{:>9}{:>9}"
 
-
-def run() -> None:
+def run(arguments: Namespace) -> int:
     print(
         f"kendall_ext {_core.__version__}: instruction set {_core.instruction_set()}, "
         f"{_core.available_threads()} thread(s)"
@@ -21,16 +21,13 @@ def run() -> None:
         "SVM, size_weight=1": ShapeSVC(size_weight=1.0),
         "k-NN, 5 neighbours": ShapeKNeighborsClassifier(),
     }
-    for name, (X, y) in [
-        ("macaques", datasets.load_macaques()),
-        ("houses", datasets.make_houses()),
-    ]:
+    examples = {"macaques": datasets.load_macaques(), "houses": datasets.make_houses()}
+    for name, (X, y) in examples.items():
         n, k, m = X.shape
         print(f"\n{name}: {n} specimens, {k} landmarks in {m}-D, {len(set(y))} classes")
-        print(_ROW.format("", "accuracy", "precision", "recall", "F1"))
-        for title, model in models.items():
-            predicted = leave_one_out(model, X, y)
-            means = precision_recall_fscore_support(y, predicted, average="macro", zero_division=0)
-            scores = [(predicted == y).mean(), *means[:3]]
-            print(_ROW.format(title, *(f"{score:.1%}" for score in scores)))
+        rows = [
+            [title, *mean_scores(y, leave_one_out(model, X, y))] for title, model in models.items()
+        ]
+        print_table([["", *SCORE_NAMES], *rows])
     print("\nTwo classes of houses differ only in size, so shape alone can expect 87.5%.")
+    return 0

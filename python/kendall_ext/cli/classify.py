@@ -1,0 +1,71 @@
+"""``kendall-ext classify``."""
+
+import sys
+from argparse import Namespace
+
+from .._imputer import LandmarkImputer
+from .._progress import progress_bar
+from .._storage import save
+from .evaluation import held_out_predictions, outer_folds, tune
+from .files import check_outputs, input_name, naming, read_input
+from .scores import class_table, confusion_table, summary_table
+from .study import prepare
+from .terminal import print_table, printable
+
+_MOST_FINDINGS = 20
+
+
+def run(arguments: Namespace) -> int:
+    check_outputs([arguments.save, arguments.report], [*arguments.files, arguments.labels])
+    if arguments.report:
+        from .report import write_report  # Now, so that a missing matplotlib wastes no work.
+    data = read_input(arguments)
+    study = prepare(data, arguments)
+    n, k, m = study.shapes.shape
+    title = f"{arguments.label} from {input_name(arguments)}"
+    layout = f"{n} specimens, {k} landmarks in {m}-D, {len(set(study.labels))} classes."
+    print(printable(f"{title}: {layout}"))
+    findings = [f"{finding.kind}: {finding.message}" for finding in study.checks]
+    if len(findings) > _MOST_FINDINGS:
+        findings[_MOST_FINDINGS:] = [f"… and {len(findings) - _MOST_FINDINGS} more findings."]
+    for line in [*(findings or ["The checks found no faults."]), *study.notes]:
+        print(f"  {printable(line)}", flush=True)
+
+    imputer = LandmarkImputer(allow_reflection=arguments.allow_reflection)
+    with naming(study.ids):
+        complete = imputer.fit(study.shapes).transform(study.shapes)
+    folds = outer_folds(study)
+    with progress_bar(sys.stderr.isatty(), "Cross-validating") as progress:
+        predicted = held_out_predictions(study, folds, arguments, progress)
+        wanted = arguments.save or arguments.report
+        model = tune(complete, study.labels, study.groups, arguments) if wanted else None
+
+    by_group = f", keeping each {arguments.group} together" if arguments.group else ""
+    method = (
+        f"Nested {len(folds)}-fold cross-validation{by_group}. "
+        "Precision, recall and F1 are means over the classes."
+    )
+    tables = {
+        method: summary_table(study.labels, predicted, arguments.model),
+        "By class": class_table(study.labels, predicted),
+        "Confusion matrix: true class by row, predicted by column": confusion_table(
+            study.labels, predicted
+        ),
+    }
+    for heading, table in tables.items():
+        print(f"\n{printable(heading)}")
+        print_table(table)
+
+    if arguments.save:
+        metadata = {
+            "label": arguments.label,
+            "landmark_names": data.landmark_names,
+            "reference": study.reference,
+            "imputer": imputer,
+        }
+        save(model, arguments.save, metadata=metadata)
+        print(printable(f"Saved the model as {arguments.save}."))
+    if arguments.report:
+        write_report(arguments.report, title, layout, tables, study, complete, predicted, model)
+        print(printable(f"Wrote the report to {arguments.report}."))
+    return 0

@@ -1,0 +1,51 @@
+"""The files that a command reads and writes."""
+
+import os
+import re
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..io import Landmarks, read_landmarks
+from .arguments import READ_OPTIONS
+from .terminal import listed
+
+
+def read_input(arguments: Namespace) -> Landmarks:
+    keywords = [*READ_OPTIONS, "labels", "labels_id_column"]
+    options = {name: value for name, value in vars(arguments).items() if name in keywords}
+    return read_landmarks(
+        arguments.files, minus_one_missing=not arguments.keep_minus_one, **options
+    )
+
+
+def input_name(arguments: Namespace) -> str:
+    """What to call the input. It has no folders, which a shared report should not reveal."""
+    return listed([Path(os.path.abspath(file)).name for file in arguments.files], 3)
+
+
+def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+    """Refuse, before any long work, outputs that cannot be written or would replace an input."""
+    taken = [Path(path).resolve() for path in inputs if path]
+    for path in outputs:
+        if path is None:
+            continue
+        target = Path(path).resolve()
+        if target.is_dir() or not target.parent.is_dir():
+            raise ValueError(
+                f"Cannot write '{path}': it is a folder, or its folder does not exist."
+            )
+        if target in taken or (target.exists() and target.parent in taken):
+            raise ValueError(f"Writing '{path}' would replace an input or another output.")
+        taken.append(target)
+
+
+@contextmanager
+def naming(ids: Sequence[str]) -> Iterator[None]:
+    """Makes the library's errors name specimens by id, not by position."""
+    try:
+        yield
+    except ValueError as error:
+        text = re.sub(r"\bspecimen (\d+)", lambda m: f"specimen {ids[int(m[1])]}", str(error))
+        raise ValueError(text.removeprefix("X: ")) from error

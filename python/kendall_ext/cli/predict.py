@@ -1,0 +1,124 @@
+"""``kendall-ext predict``."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Floats
+from .._checks import check_landmarks
+from .._findings import CheckReport
+from .._imputer import LandmarkImputer
+from .._storage import load_with_metadata
+from ..io import Landmarks, compare_names, write_table
+from .files import check_outputs, input_name, naming, read_input
+from .terminal import listed, tell
+
+# Checks miss some faulty specimens, so a file with this many is not trusted at all.
+_MOST_FAULTY = 0.25
+_MOST_UNUSUAL = 0.75
+_FEWEST_TO_JUDGE_UNUSUAL = 5
+
+
+def _innermost(model: Any) -> Any:
+    """The estimator of ours that makes a pipeline's or a calibration's decisions."""
+    if hasattr(model, "steps"):
+        return _innermost(model.steps[-1][1])
+    return (
+        _innermost(model.calibrated_classifiers_[0].estimator)
+        if hasattr(model, "calibrated_classifiers_")
+        else model
+    )
+
+
+def _describe_training(model: Any, path: str) -> dict[str, Any]:
+    """What `classify --save` records, from the shapes within a model that Python saved."""
+    shapes: Floats | None = getattr(model, "support_vectors_", getattr(model, "shapes_", None))
+    if shapes is None or not hasattr(model, "predict"):
+        raise ValueError(f"{path} holds a {type(model).__name__}, which does not label shapes.")
+    options = {"allow_reflection": model.allow_reflection}
+    return {
+        "reference": check_landmarks(shapes, **options).reference,
+        "imputer": LandmarkImputer(**options).fit(shapes),
+    }
+
+
+def _refuse_another_layout(
+    data: Landmarks, name: str, model: Any, training: dict[str, Any]
+) -> None:
+    _, k, m = data.coords.shape
+    if (k, m) != (model.n_landmarks_, model.n_dim_):
+        raise ValueError(
+            f"{name} has {k} landmarks in {m}-D, but the model was trained on "
+            f"{model.n_landmarks_} in {model.n_dim_}-D."
+        )
+    if conflict := compare_names(data.landmark_names, training.get("landmark_names")):
+        raise ValueError(f"{name} has its landmarks in another order than the model: {conflict}.")
+
+
+def _refuse_a_faulty_file(checks: CheckReport, n: int, name: str) -> None:
+    wrong = checks.of_kind("mirrored", "swapped", "mismatched")
+    unusual = [*wrong, *checks.of_kind("outlier")]
+    if len({finding.index for finding in wrong}) >= _MOST_FAULTY * n:
+        blamed = list(wrong)
+    elif n >= _FEWEST_TO_JUDGE_UNUSUAL and len({f.index for f in unusual}) >= _MOST_UNUSUAL * n:
+        blamed = unusual
+    else:
+        return
+    kind = Counter(finding.kind for finding in blamed).most_common(1)[0][0]
+    cause = {
+        "mirrored": "are mirror images of the training data; is the y axis flipped?",
+        "outlier": "are unlike the training data; are the landmarks the same, in the same order?",
+    }.get(kind, "have their landmarks in another order than the training data.")
+    ids = list(dict.fromkeys(finding.id for finding in blamed))
+    raise ValueError(
+        f"{name} is refused: {len(ids)} of {n} specimens ({listed(ids)}) {cause} "
+        "--keep-flagged labels them anyway."
+    )
+
+
+def run(arguments: Namespace) -> int:
+    check_outputs([arguments.output], [*arguments.files, arguments.model])
+    model, training = load_with_metadata(arguments.model)
+    core = _innermost(model)
+    if not isinstance(training.get("imputer"), LandmarkImputer) or "reference" not in training:
+        training = {**training, **_describe_training(core, arguments.model)}
+    core.n_jobs = arguments.n_jobs
+    data, name = read_input(arguments), input_name(arguments)
+    _refuse_another_layout(data, name, core, training)
+    checks = check_landmarks(
+        data,
+        reference=training["reference"],
+        allow_reflection=core.allow_reflection,
+        n_jobs=arguments.n_jobs,
+    )
+    n = len(data)
+    if not arguments.keep_flagged:
+        _refuse_a_faulty_file(checks, n, name)
+
+    notes: list[list[str]] = [[] for _ in range(n)]
+    usable = np.ones(n, bool)
+    for finding in checks:
+        notes[finding.index].append(finding.kind)
+        if finding.kind == "degenerate" or (finding.grave and not arguments.keep_flagged):
+            usable[finding.index] = False
+            tell(f"not labelled: {finding.message}")
+    if not usable.any():
+        raise ValueError(f"{name} has no specimen that can be labelled.")
+
+    with naming(data.ids[usable].tolist()):
+        shapes = training["imputer"].transform(data.coords[usable])
+        answers = {"predicted": model.predict(shapes)}
+        if hasattr(model, "predict_proba"):
+            answers["probability"] = model.predict_proba(shapes).max(axis=1).round(4)
+    columns: dict[str, Any] = {"id": data.ids}
+    for heading, values in answers.items():
+        if values.ndim != 1:
+            raise ValueError(f"{arguments.model} predicts several numbers; use it from Python.")
+        columns[heading] = np.full(n, "", object)
+        columns[heading][usable] = values
+    columns["note"] = [" ".join(kinds) for kinds in notes]
+    write_table(arguments.output or sys.stdout, columns)
+    return int(not usable.all())

@@ -1,0 +1,43 @@
+"""How well predictions match the truth, as tables of text."""
+
+import numpy as np
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+from .._labels import Labels
+
+Table = list[list[object]]
+SCORE_NAMES = ["accuracy", "precision", "recall", "F1"]
+
+
+def _percent(value: float) -> str:
+    return f"{value:.1%}"
+
+
+def mean_scores(truth: Labels, predicted: Labels) -> list[str]:
+    """Accuracy, and the unweighted means over classes of precision, recall and F1."""
+    means = precision_recall_fscore_support(truth, predicted, average="macro", zero_division=0)
+    return [_percent(score) for score in ((predicted == truth).mean(), *means[:3])]
+
+
+def summary_table(truth: Labels, predicted: Labels, model: str) -> Table:
+    classes, counts = np.unique(truth, return_counts=True)
+    majority = np.full_like(truth, classes[counts.argmax()])
+    return [
+        ["", *SCORE_NAMES],
+        [model, *mean_scores(truth, predicted)],
+        ["majority class", *mean_scores(truth, majority)],
+    ]
+
+
+def class_table(truth: Labels, predicted: Labels) -> Table:
+    *scores, counts = precision_recall_fscore_support(truth, predicted, zero_division=0)
+    rows = zip(np.unique(truth), counts, np.transpose(scores), strict=True)
+    return [
+        ["class", "specimens", *SCORE_NAMES[1:]],
+        *([label, count, *map(_percent, row)] for label, count, row in rows),
+    ]
+
+
+def confusion_table(truth: Labels, predicted: Labels) -> Table:
+    classes, counts = np.unique(truth), confusion_matrix(truth, predicted)
+    return [["", *classes], *([label, *row] for label, row in zip(classes, counts, strict=True))]

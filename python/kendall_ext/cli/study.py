@@ -1,0 +1,120 @@
+"""Chooses the specimens that `classify` uses, and those that it must hold out together."""
+
+from argparse import Namespace
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from .._arrays import Floats, Indices
+from .._checks import check_landmarks
+from .._findings import CheckReport
+from .._labels import Labels
+from ..io import Landmarks
+from .terminal import listed
+
+FEWEST_PER_CLASS = 3  # One each for the outer test, the inner test and training.
+_MOST_LEFT_OUT = 0.1  # Or two specimens, if that is more.
+
+
+@dataclass
+class Study:
+    shapes: Floats
+    ids: list[str]
+    labels: Labels
+    groups: Indices  # Each specimen has its own, unless it must be held out with others.
+    checks: CheckReport
+    reference: dict[str, Any] | None  # What new specimens are compared with.
+    notes: list[str]  # What the reader of the result must know.
+
+
+def _column(data: Landmarks, name: str, flag: str) -> tuple[Labels, Any]:
+    """A column, and where it has a value."""
+    matches = [name] if name in data.table else []
+    matches = matches or [key for key in data.table if key.casefold() == name.strip().casefold()]
+    if len(matches) != 1:
+        known = (
+            f"the columns are {listed(list(data.table), 12)}" if data.table else "there are none"
+        )
+        raise ValueError(
+            f"{flag}: no column is called '{name}'; {known}. --labels TABLE adds more."
+        )
+    values = data.table[matches[0]]
+    if values.dtype.kind != "f":
+        return values, np.asarray(values != "" if values.dtype.kind in "UOT" else values == values)
+    present = ~np.isnan(values)
+    return np.array([f"{value:.15g}" for value in values]), present
+
+
+def _linked(n: int, checks: CheckReport, column: Labels | None) -> Indices:
+    """Joins specimens that share a group, a shape or an id, since they give each other away."""
+    links = [(finding.index, finding.other) for finding in checks if finding.other is not None]
+    if column is not None:
+        _, first, codes = np.unique(column, return_index=True, return_inverse=True)
+        links.extend(enumerate(first[codes]))
+    rows, columns = np.array(links, dtype=np.intp).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), (rows, columns)), shape=(n, n))
+    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
+
+
+def _check_classes(labels: Labels, groups: Indices, column: str) -> list[str]:
+    sizes = Counter(label for label, _ in set(zip(labels.tolist(), groups.tolist(), strict=True)))
+    rare = sorted(label for label, size in sizes.items() if size < FEWEST_PER_CLASS)
+    unit = "specimens" if len(set(groups)) == len(groups) else "independent groups"
+    if len(sizes) - len(rare) < 2:
+        raise ValueError(
+            f"Nested cross-validation needs two classes with at least {FEWEST_PER_CLASS} {unit} "
+            f"each, but '{column}' has {len(sizes)} class(es), of which {len(rare)} have fewer."
+        )
+    notes = [f"Classes with too few {unit} to learn and test: {listed(rare)}."] if rare else []
+    spellings = Counter(str(label).casefold() for label in sizes)
+    if alike := sorted(label for label in sizes if spellings[str(label).casefold()] > 1):
+        notes.append(f"Classes that differ only in letter case are kept apart: {listed(alike)}.")
+    return notes
+
+
+def prepare(data: Landmarks, arguments: Namespace) -> Study:
+    labels, labelled = _column(data, arguments.label, "--label")
+    ids = np.asarray(data.ids, dtype=object)
+    group = None
+    if arguments.group is not None:
+        group, grouped = _column(data, arguments.group, "--group")
+        if (labelled & ~grouped).any():
+            lacking = listed(ids[labelled & ~grouped].tolist())
+            raise ValueError(f"--group: '{arguments.group}' is empty for {lacking}.")
+
+    options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
+    checks = check_landmarks(data, **options)
+    faulty = np.zeros(len(data), bool)
+    for finding in checks:
+        excused = arguments.keep_flagged and finding.kind != "degenerate"
+        faulty[finding.index] |= finding.grave and not excused and labelled[finding.index]
+    used = labelled & ~faulty
+    names = listed(ids[faulty].tolist())
+    too_many = faulty.sum() > max(2, _MOST_LEFT_OUT * labelled.sum())
+    if too_many or set(labels[faulty]) - set(labels[used]):
+        kinds = listed(list(dict.fromkeys(f.kind for f in checks if f.grave)))
+        raise ValueError(
+            f"{faulty.sum()} specimens fail the checks ({kinds}), too many to leave out: "
+            f"{names}. See 'kendall-ext check', then mend them or use --allow-reflection or "
+            "--keep-flagged."
+        )
+
+    notes = []
+    if faulty.any():
+        notes.append(f"Left out, as they fail the checks (--keep-flagged uses them): {names}.")
+    if not labelled.all():
+        notes.append(f"Left out, as they have no label: {listed(ids[~labelled].tolist())}.")
+    if checks.of_kind("duplicate", "repeated_id"):
+        notes.append("Specimens with the same shape or id are held out together.")
+    if np.isnan(data.coords[used]).any():
+        notes.append("Missing landmarks are estimated from the training specimens of each fold.")
+    groups = _linked(len(data), checks, group)[used]
+    notes += _check_classes(labels[used], groups, arguments.label)
+    reference = (checks if used.all() else check_landmarks(data.coords[used], **options)).reference
+    return Study(
+        data.coords[used], ids[used].tolist(), labels[used], groups, checks, reference, notes
+    )
