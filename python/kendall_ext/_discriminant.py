@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import field
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -22,15 +23,17 @@ _MOST_CLASSES = 5000
 _FEWEST_DRAWN = 5
 
 
+def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:
+    return np.equal.outer(labels, np.arange(n_classes)).astype(np.float64)
+
+
 class _Indicators(Targets):
     """One column for each class: 1 for its members and 0 for the others."""
 
     def __init__(self, labels: Indices) -> None:
         self.values = labels
         self.counts = np.bincount(labels)
-
-    def columns(self, values: Indices) -> Floats:
-        return np.equal.outer(values, np.arange(len(self.counts))).astype(np.float64)
+        self.columns = partial(_indicator_matrix, len(self.counts))
 
     def draw(self, size: int, random: np.random.Generator) -> Indices:
         """Each class in proportion, but with a few members even of the rarest."""
@@ -92,8 +95,11 @@ class ShapeDiscriminant(
         The ridge strength. "auto" picks the one with the least held-out Brier score.
     priors : array-like of shape (n_classes,), optional
         Positive weights in the order of ``classes_``; by default the training frequencies.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
     random_state : int, Generator or None, default=0
-        Seeds the subsample on which a large set is tuned.
+        Seeds the subsample on which a large set is tuned, and the centres.
     %(kernel_parameters)s
 
     Attributes
@@ -108,6 +114,8 @@ class ShapeDiscriminant(
     held_out_variates_ : ndarray of shape (n, n_components)
         The variates of each training shape under a regression without it. Plot these:
         ``transform`` of the training shapes overstates how well the classes separate.
+    held_out_indices_ : ndarray of int
+        The specimens in ``held_out_variates_``: all, or with `n_centers` at most 20,000.
     confidence_ : float
         A class at distance d has a probability proportional to prior·exp(−confidence·√(1 + d²)).
 
@@ -157,6 +165,7 @@ class ShapeDiscriminant(
         self.confidence_ = model.confidence
         self.explained_variance_ratio_ = shares[:count]
         self.held_out_variates_ = scores @ axes[:, :count]
+        self.held_out_indices_ = sample.indices
         self._fit_preimages(sample.shapes, (solution.fitted - origin) @ axes[:, :count])
         return self
 

@@ -12,21 +12,31 @@ from sklearn.exceptions import ConvergenceWarning
 from . import _core
 from ._arrays import Floats, Indices
 from ._base import estimator, fitting
-from ._kernel_model import KernelModel
+from ._low_rank import LowRankModel
 from ._parameters import generator, integer
 from ._preimages import group_means
 from ._streams import ShapeStream
 
+_FEWEST_COMPONENTS = 100
+
 _Options = tuple[int, int, int, int, int]  # n_clusters, n_init, max_iter, seed, n_threads
+
+
+def _mean_weights(labels: Indices) -> Floats:
+    """The (n, n_clusters) matrix whose columns average the members of each cluster."""
+    counts = np.bincount(labels)
+    weights: Floats = np.equal.outer(labels, np.arange(len(counts))) / counts
+    return weights
 
 
 @estimator
 class ShapeKernelKMeans(
-    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, KernelModel
+    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, LowRankModel
 ):
     """Cluster shapes by k-means in the kernel's space.
 
-    No cluster is ever empty. They are numbered in the order of their first members.
+    No cluster is ever empty. They are numbered in the order of their first members. With
+    `n_centers`, a sample of at most 20,000 shapes is clustered, and then all are assigned.
 
     Parameters
     ----------
@@ -35,6 +45,9 @@ class ShapeKernelKMeans(
         Restarts from greedy k-means++ seeds; the one with the least inertia is kept.
     max_iter : int, default=300
         Steps for each restart.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
     random_state : int, Generator or None, default=0
     %(kernel_parameters)s
 
@@ -47,7 +60,7 @@ class ShapeKernelKMeans(
     inertia_ : float
         The summed squared distance from the centres in the kernel's space.
     inertia_path_ : ndarray of shape (n_iter_,)
-        The same at each step of the best restart.
+        The same at each step of the best restart; with `n_centers`, within the sample's span.
     n_iter_ : int
     """
 
@@ -73,9 +86,27 @@ class ShapeKernelKMeans(
         shapes = stream.whole()
         kernel = self._fit_kernel(shapes)
         labels, norms, path, converged = _core.kernel_kmeans(shapes, kernel, *options)
-        members = np.equal.outer(labels, np.arange(len(norms)))
-        self._keep_expansion(shapes, members * (-2 / np.bincount(labels)), norms)
+        self._keep_expansion(shapes, -2 * _mean_weights(labels), norms)
         self._keep_run(shapes, labels, path, converged)
+
+    def _fit_in_span(
+        self, stream: ShapeStream, options: _Options, random: np.random.Generator
+    ) -> None:
+        indices, sample, span = self._sample_and_span(stream, random)
+        spectrum = span.of_sample(sample, np.empty((len(sample), 0)), centered=True)
+        # c centres differ in c − 1 directions, which the leading components nearly contain.
+        features = spectrum.scores[:, : max(_FEWEST_COMPONENTS, 4 * self.n_clusters)].T.copy()
+        labels, norms, path, converged = _core.feature_kmeans(features, *options)
+        centers = np.tile(spectrum.kernel_means @ spectrum.to_dual, (len(norms), 1))
+        centers[:, : len(features)] += (features @ _mean_weights(labels)).T
+        coefficients = -2 * spectrum.to_dual @ centers.T
+        self._keep_expansion(span.task.centers, coefficients, np.square(centers).sum(axis=1))
+        self._compiled = self._compile()
+        nearest = stream.map(self._nearest, self._width)
+        self._keep_run(sample, labels, path, converged)
+        self.labels_ = nearest[:, 0].astype(np.intp)
+        self.labels_[indices] = labels  # The same but for ties, which could empty a cluster.
+        self.inertia_ = float(nearest[:, 1].sum())
 
     @fitting
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -89,7 +120,10 @@ class ShapeKernelKMeans(
             int(random.integers(2**63)),
             self._threads,
         )
-        self._fit_exact(stream, options)
+        if self.n_centers is None:
+            self._fit_exact(stream, options)
+        else:
+            self._fit_in_span(stream, options, random)
         return self
 
     @property
@@ -99,6 +133,11 @@ class ShapeKernelKMeans(
     def _squared_distances(self, shapes: Floats, n_threads: int) -> Floats:
         own = _core.kernel_diagonal(shapes, self._fitted_kernel(), n_threads)
         return np.maximum(self._outputs(shapes, n_threads) + own[:, np.newaxis], 0)
+
+    def _nearest(self, shapes: Floats, n_threads: int) -> Floats:
+        """Two columns: the nearest cluster, and the squared distance from it."""
+        squared = self._squared_distances(shapes, n_threads)
+        return np.column_stack([squared.argmin(axis=1), squared.min(axis=1)])
 
     def predict(self, X: ArrayLike) -> Indices:
         """The cluster whose centre is nearest in the kernel's space."""
@@ -110,4 +149,4 @@ class ShapeKernelKMeans(
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """Minus the summed squared distance of X from the nearest centres."""
-        return -float(self._apply(lambda *b: self._squared_distances(*b).min(axis=1), X).sum())
+        return -float(self._apply(self._nearest, X)[:, 1].sum())

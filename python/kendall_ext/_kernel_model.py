@@ -60,15 +60,14 @@ class KernelModel(KernelEstimator):
 
     def _training_stream(self, X: Any) -> ShapeStream:
         """X without converting it, if it is large. Records k and m."""
+        if isinstance(X, ShapeStream):
+            self._training_shapes(np.empty((1, *X.layout)))
+            return X
         if _is_large(X) and (X.ndim == 3 or self.n_dim):
             self._training_shapes(X[:2])
         else:
             X = self._training_shapes(X)
         return ShapeStream(X, (self.n_landmarks_, self.n_dim_), self._threads)
-
-    def _require_matrices(self, n: int, count: float) -> None:
-        what = f"An exact {type(self).__name__} of {n} shapes"
-        _core.require_memory(8.0 * count * n * n, what)
 
     def _keep_expansion(self, shapes: Floats, coefficients: Floats, intercept: Floats) -> None:
         self.shapes_ = shapes

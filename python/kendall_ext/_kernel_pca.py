@@ -13,12 +13,12 @@ from . import _core
 from ._arrays import Floats
 from ._base import estimator, fitting
 from ._kernel_model import (
-    KernelModel,
     double_center,
     largest_entry_signs,
     rounding_noise,
     significant_eigenpairs,
 )
+from ._low_rank import LowRankModel
 from ._parameters import choice, generator, integer
 from ._preimages import PreimageMixin
 from ._streams import ShapeStream
@@ -46,7 +46,9 @@ def _lanczos(K: Floats, count: int, start: Floats) -> tuple[Floats, Floats] | No
 
 
 @estimator
-class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel, PreimageMixin):
+class ShapeKernelPCA(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, LowRankModel, PreimageMixin
+):
     """Kernel principal component analysis of shapes.
 
     Each component's sign makes its largest training score positive.
@@ -58,8 +60,11 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMo
     eigen_solver : {"auto", "dense", "truncated"}
         "truncated" finds only the leading components, by Lanczos iteration and to the same
         accuracy. "auto" uses it for a few components of many shapes.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
     random_state : int, Generator or None, default=0
-        Seeds the iteration.
+        Seeds the iteration, or the choice of centres.
     %(kernel_parameters)s
 
     Attributes
@@ -112,14 +117,36 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMo
         self._fit_preimages(shapes, scores, orthogonal=True)
         return scores
 
+    def _fit_in_span(self, stream: ShapeStream, count: int | None) -> None:
+        n = len(stream)
+        _, sample, span = self._sample_and_span(stream, generator(self.random_state))
+        spectrum = span.of_stream(stream, sample, np.empty((n, 0)), np.asarray, centered=True)
+        own = _core.kernel_diagonal(sample, self._fitted_kernel(), self._threads)
+        in_span = spectrum.scores + spectrum.kernel_means @ spectrum.to_dual
+        # The variance outside the span is estimated from the sample. The centres have none.
+        count_inside = len(span.task.centers)
+        outside = max(0.0, np.sum(own - np.einsum("ij,ij->i", in_span, in_span)))
+        outside *= (n - count_inside) / max(1, len(sample) - count_inside)
+        values = spectrum.values[spectrum.values > 1e-15 * n * own.max()][:count]
+        self._keep_components(values, spectrum.values.sum() + outside, n, count)
+        scores = spectrum.scores[:, : len(values)]
+        signs = largest_entry_signs(scores)
+        coefficients = self._with_zeros(spectrum.to_dual[:, : len(values)] * signs)
+        self._keep_expansion(span.task.centers, coefficients, -spectrum.kernel_means @ coefficients)
+        self._fit_preimages(sample, self._with_zeros(scores * signs))
+
     @fitting
-    def _fit(self, X: ArrayLike) -> Floats:
+    def _fit(self, X: ArrayLike) -> Floats | None:
+        """Returns the training scores if fitting finds them anyway."""
         stream = self._training_stream(X)
         solver = _SOLVERS[choice(self.eigen_solver, "eigen_solver", _SOLVERS)]
         count = self.n_components
         if count is not None:
             count = min(integer(count, "n_components", minimum=1), len(stream))
-        return self._fit_exact(stream, count, solver)
+        if self.n_centers is None:
+            return self._fit_exact(stream, count, solver)
+        self._fit_in_span(stream, count)
+        return None
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Fit to shapes X, (n, k, m)."""
@@ -128,7 +155,8 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMo
 
     def fit_transform(self, X: ArrayLike, y: object = None, **fit_params: Any) -> Floats:
         """Fit, and return the scores of the training shapes."""
-        return self._fit(X, **fit_params)
+        scores = self._fit(X, **fit_params)
+        return self._apply(self._outputs, X) if scores is None else scores
 
     @property
     def _n_features_out(self) -> int:

@@ -31,14 +31,12 @@ class _Numbers(Targets):
         if not usable.all():
             raise ValueError(f"y is NaN, infinity or above 1e150 for specimen {np.argmin(usable)}.")
         self.centered = centered
+        self.columns = np.asarray
         self.offset = values.mean(axis=0) if centered else np.zeros(values.shape[1])
         self.values = values - self.offset
         spread = np.abs(self.values).mean(axis=0)
         self.unit = np.where(spread > 0, spread, 1.0)
         self.values /= self.unit
-
-    def columns(self, values: Floats) -> Floats:
-        return values
 
     def chance(self, sample: Sample) -> float:
         return float(np.square(sample.targets).mean())
@@ -59,16 +57,19 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
         The ridge strength. "auto" picks the one with the least leave-one-out squared error.
     fit_intercept : bool, default=True
         Whether to fit b. Without it, this is scikit-learn's ``KernelRidge`` on the invariants.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
     random_state : int, Generator or None, default=0
-        Seeds the subsample on which a large set is tuned.
+        Seeds the subsample on which a large set is tuned, and the centres.
     %(kernel_parameters)s
 
     Attributes
     ----------
     alpha_, gamma_ : float
         The values in use.
-    shapes_ : ndarray of shape (n, k, m)
-    dual_coef_ : ndarray of shape (n, n_targets)
+    shapes_ : ndarray of shape (n or n_centers, k, m)
+    dual_coef_ : ndarray of shape (n or n_centers, n_targets)
     intercept_ : ndarray of shape (n_targets,)
 
     Notes
@@ -101,6 +102,8 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
         return outputs[:, 0] if self.flat_output_ else outputs
 
     def _leave_one_out(self, X: ArrayLike, y: ArrayLike) -> Floats | None:
+        if self.n_centers is not None:  # A refit would draw other centres.
+            return None
         shapes = self._training_shapes(X)
         n, alpha = len(shapes), self._fixed_alpha()
         # A refit would tune anew, or find another divisor for a linear or polynomial kernel.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,22 +22,27 @@ def block_rows(width: int) -> int:
 
 
 @contextmanager
-def renumbered(indices: Sequence[int] | Indices) -> Iterator[None]:
-    """Make an error about specimen i of a selection name specimen indices[i] of the whole."""
+def renumbered(
+    indices: Sequence[int] | Indices, part: str = "X", whole: str = "X"
+) -> Iterator[None]:
+    """Make an error about specimen i of the part name specimen indices[i] of the whole."""
     try:
         yield
     except ValueError as error:
-        message = re.sub(r"(?<=specimen )\d+", lambda i: str(indices[int(i[0])]), str(error))
-        raise ValueError(message) from None
+        found = re.match(rf"{part}: specimen (\d+)(.*)", str(error))
+        if found:
+            error.args = (f"{whole}: specimen {indices[int(found[1])]}{found[2]}",)
+        raise
 
 
 class ShapeStream:
     """n shapes in an array of any real type and order, as (n, k, m) or as flat rows."""
 
-    def __init__(self, array: Any, layout: tuple[int, int], n_threads: int) -> None:
+    def __init__(self, array: Any, layout: tuple[int, int], n_threads: int, first: int = 0) -> None:
         self.array = array
         self.layout = layout
         self.n_threads = n_threads
+        self.first = first  # The number that errors give the first specimen.
 
     def __len__(self) -> int:
         return len(self.array)
@@ -55,25 +61,30 @@ class ShapeStream:
             _core.preshape(shapes, True, self.n_threads)
         return shapes
 
-    def results(
-        self, task: Callable[..., Any], width: int, *companions: NDArray[Any], first: int = 0
+    def _results(
+        self, task: Callable[..., Any], width: int, *companions: NDArray[Any]
     ) -> Iterator[Any]:
         """task(shapes, n_threads, *companions' rows) for each block in turn.
 
-        The task may hold `width` numbers a shape. Errors count specimens from `first`.
+        The task may hold `width` numbers a shape.
         """
         step = block_rows(width + self.layout[0] * self.layout[1])
         for start in range(0, max(1, len(self)), step):
             rows = slice(start, start + step)
-            with renumbered(range(first + start, first + start + step)):
+            with renumbered(range(self.first + start, self.first + start + step)):
                 result = task(self._read(rows), self.n_threads, *(a[rows] for a in companions))
             yield result
+
+    def total(self, task: Callable[..., Floats], width: int, *companions: NDArray[Any]) -> Floats:
+        """The sum of the task's results."""
+        total: Floats = reduce(np.add, self._results(task, width, *companions))
+        return total
 
     def map(self, task: Callable[[Floats, int], NDArray[Any]], width: int) -> NDArray[Any]:
         """The rows that the task gives for each block, as one array."""
         out: NDArray[Any] = np.empty(0)
         done = 0
-        for part in self.results(task, width):
+        for part in self._results(task, width):
             if len(part) == len(self):
                 return np.asarray(part)
             if done == 0:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,8 @@ from . import _core
 from ._arrays import Floats, Indices
 from ._base import estimator
 from ._held_out import Folds, encode_groups, find_replicates
-from ._kernel_model import KernelModel, subsample
+from ._kernel_model import subsample
+from ._low_rank import SAMPLE_SIZE, LowRankModel, Span
 from ._parameters import generator, number
 from ._ridge_solvers import Solution, Spectrum, exact_spectrum, solve_by_cholesky
 from ._streams import ShapeStream
@@ -28,11 +29,8 @@ class Targets(ABC):
     """What is regressed on the shapes, and how predictions of it are judged."""
 
     values: NDArray[Any]  # One row for each training shape.
+    columns: Callable[[NDArray[Any]], Floats]  # Some of those rows as a matrix. Sent to workers.
     centered = True  # Whether the regression has an intercept.
-
-    @abstractmethod
-    def columns(self, values: NDArray[Any]) -> Floats:
-        """Some rows of `values` as a matrix."""
 
     @abstractmethod
     def loss(self, sample: "Sample") -> Callable[[Floats], float]:
@@ -61,8 +59,7 @@ class Sample:
     folds: Folds
 
 
-@dataclass
-class _Choice:
+class _Choice(NamedTuple):
     loss: float
     kernel: _core.Kernel
     alpha: float
@@ -70,7 +67,7 @@ class _Choice:
 
 
 @estimator
-class TunedRidge(KernelModel):
+class TunedRidge(LowRankModel):
     """Kernel ridge regression that picks its own gamma and alpha."""
 
     alpha: float | str = "auto"
@@ -142,6 +139,7 @@ class TunedRidge(KernelModel):
             clearly = choice.loss < _CLEARLY * best.loss
             if clearly or (factor in _GAMMAS and choice.loss < best.loss):
                 best = choice
+            del choice  # A spectrum is large.
             learnt = best.loss < _CLEARLY * targets.chance(sample)
             if factor >= _GAMMAS[-1] and learnt and not clearly:
                 break
@@ -155,9 +153,46 @@ class TunedRidge(KernelModel):
         Returns the expansion's shapes, the solution and, with `hold_out`, the sample that its
         predictions are for.
         """
-        n = len(stream)
-        codes = None if groups is None else encode_groups(groups, n)
-        random = generator(self.random_state)
+        codes = None if groups is None else encode_groups(groups, len(stream))
+        regress = self._regress_exactly if self.n_centers is None else self._regress_in_span
+        return regress(stream, targets, codes, hold_out)
+
+    def _regress_in_span(
+        self, stream: ShapeStream, targets: Targets, codes: Indices | None, hold_out: bool
+    ) -> tuple[Floats, Solution, Sample | None]:
+        count, random = self._center_count(len(stream)), generator(self.random_state)
+        indices = targets.draw(SAMPLE_SIZE, random)
+        shapes = stream.take(indices)
+        centers = shapes[subsample(len(shapes), count, random)]
+        kernel, alpha = self._first_kernel(shapes), self._fixed_alpha() or 0.0
+        sample = (
+            self._sample(indices, shapes, targets, codes) if hold_out or self._tunes() else None
+        )
+        spectrum = None
+        if sample and self._tunes():
+
+            def decompose(candidate: _core.Kernel) -> Spectrum:
+                return Span(self, candidate, centers).of_sample(
+                    shapes, sample.targets, targets.centered
+                )
+
+            _, kernel, alpha, spectrum = self._choose(kernel, sample, targets, decompose)
+        self._keep_kernel(kernel)
+        self.alpha_ = alpha
+        if spectrum is None or len(indices) < len(stream):
+            del spectrum  # Its memory is needed for the pass.
+            span, checked = Span(self, kernel, centers), shapes if hold_out else shapes[:1]
+            spectrum = span.of_stream(
+                stream, checked, targets.values, targets.columns, targets.centered
+            )
+        if sample and hold_out:
+            return centers, spectrum.solve(alpha, sample.targets, sample.folds), sample
+        return centers, Solution(*spectrum.expansion(alpha), np.empty(0), np.empty(0)), None
+
+    def _regress_exactly(
+        self, stream: ShapeStream, targets: Targets, codes: Indices | None, hold_out: bool
+    ) -> tuple[Floats, Solution, Sample | None]:
+        n, random = len(stream), generator(self.random_state)
         self._require_matrices(n, 1)
         shapes = stream.whole()
         kernel, alpha = self._first_kernel(shapes), self._fixed_alpha() or 0.0
