@@ -131,6 +131,7 @@ def test_replicates_are_found_and_do_not_cause_overfitting():
         ({"alpha": "best"}, {}, "alpha must be 'auto' or a positive"),
         ({"gamma": "best"}, {}, "gamma must be 'auto', 'scale' or a number"),
         ({"alpha": 1e-300, "kernel": "linear"}, {}, "lost in the kernel matrix's rounding"),
+        ({"alpha": 1e-18}, {}, "lost in the kernel matrix's rounding"),
         ({}, {"y": np.r_[np.zeros(7), np.nan, np.zeros(32)]}, "specimen 7"),
         ({}, {"y": np.zeros(39)}, r"y must have shape \(40,\)"),
         ({}, {"groups": np.zeros(40)}, "one group"),

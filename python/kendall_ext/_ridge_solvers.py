@@ -10,6 +10,12 @@ from ._arrays import Floats
 from ._held_out import Folds, ResidualMaker
 from ._kernel_model import double_center, rounding_noise, significant_eigenpairs
 
+_LEAST_SLACK = 1e-11  # 1 − leverage is a difference; below this, too few digits are left.
+
+
+def _too_weak(alpha: float) -> ValueError:
+    return ValueError(f"alpha={alpha:g} is lost in the kernel matrix's rounding; raise it.")
+
 
 @dataclass
 class Solution:
@@ -43,6 +49,8 @@ class Spectrum:
         """The fitted and the held-out predictions for each ridge strength."""
         level = np.full(len(targets), self.n**-0.5 if self.centered else 0.0)
         maker = ResidualMaker(1.0, self.scores, -1 / np.add.outer(alphas, self.values), level)
+        if maker.diagonals.min() < _LEAST_SLACK:
+            raise _too_weak(alphas.min())
         for which, alpha in enumerate(alphas):
             fitted = self.scores @ self._weights(alpha) + self.target_means
             yield fitted, targets - maker.held_out(which, targets - fitted, folds)
@@ -81,7 +89,7 @@ def solve_by_cholesky(
     K.flat[:: n + 1] += alpha
     factor, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=folds is not None)
     if failed:
-        raise ValueError(f"alpha={alpha:g} is lost in the kernel matrix's rounding; raise it.")
+        raise _too_weak(alpha)
     intercept = targets.mean(axis=0) if centered else np.zeros(targets.shape[1])
     solved = lapack.dpotrs(factor, np.column_stack([targets - intercept, np.ones(n)]), lower=True)[
         0
