@@ -54,6 +54,7 @@ METHODS: dict[str, Callable[[np.ndarray, Splits], Any]] = {
     ),
     "GPA + RBF SVM": tuned_svm,
     "ShapeDiscriminant": lambda *_: ke.ShapeDiscriminant(),
+    "ShapeDiscriminant, 1000 centres": lambda *_: ke.ShapeDiscriminant(n_centers=1000),
     "ShapeKNeighborsClassifier": lambda *_: ke.ShapeKNeighborsClassifier(),
     "ShapeSVC": lambda *_: ke.ShapeSVC(),
     "ShapeSVCCV": lambda *_: ke.ShapeSVCCV(),
