@@ -19,6 +19,7 @@ from ._shapes import preshape as preshape
 
 if TYPE_CHECKING:
     from . import datasets as datasets
+    from . import distributed as distributed
     from . import io as io
     from . import plot as plot
     from ._checks import check_landmarks as check_landmarks
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from ._kernel_ridge import ShapeKernelRidge as ShapeKernelRidge
     from ._leave_one_out import leave_one_out as leave_one_out
     from ._neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
+    from ._nystroem import ShapeNystroem as ShapeNystroem
     from ._pga import PGA as PGA
     from ._regression import GeodesicRegression as GeodesicRegression
     from ._storage import load as load
@@ -85,6 +87,8 @@ _LAZY = {
     "check_landmarks": "_checks",
     "LandmarkImputer": "_imputer",
     "plot": "plot",
+    "ShapeNystroem": "_nystroem",
+    "distributed": "distributed",
 }
 
 if not TYPE_CHECKING:
