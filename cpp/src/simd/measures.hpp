@@ -21,8 +21,11 @@ KENDALL_EXT_INLINE Vec polynomial(const double (&coefficients)[N], Vec x) {
   return fma(odd, x, even);
 }
 
-/// exp(x) for x ≤ 0, within 2 ulp. Results below 1e-290 are 0, as subnormals slow later sums.
-KENDALL_EXT_INLINE Vec exp_negative(Vec x) {
+/// Replaces N vectors x ≥ 0 by exp(rate·x) for a negative rate, within 2 ulp. They go step by step
+/// together, since one alone would wait on its own long chain of dependent operations.
+/// Results below 1e-290 are 0, as subnormals slow later sums.
+template <Index N>
+KENDALL_EXT_INLINE void decay(Vec* values, Vec rate) {
   // A Chebyshev fit of exp(r) for |r| ≤ ln(2)/2.
   static constexpr double kExp[] = {2.510038549551032e-08,
                                     2.7620088445409746e-07,
@@ -37,10 +40,26 @@ KENDALL_EXT_INLINE Vec exp_negative(Vec x) {
                                     1.0,
                                     1.0};
   const Vec rounder = splat(0x1.8p52);  // Adding it leaves the nearest integer in the low bits.
-  const Vec shifted = fma(x, splat(1.4426950408889634), rounder);
-  const Vec n = shifted - rounder;
-  const Vec r = fma(n, splat(-1.9082149292705877e-10), fma(n, splat(-0.6931471803691238), x));
-  return keep(x > -668.0, Vec(Bits(polynomial(kExp, r)) + (Bits(shifted) << 52)));
+  Vec shifted[N];
+  Vec r[N];
+  Vec sum[N];
+  KENDALL_EXT_UNROLL
+  for (Index i = 0; i < N; ++i) {
+    const Vec x = rate * values[i];
+    shifted[i] = fma(x, splat(1.4426950408889634), rounder);
+    const Vec n = shifted[i] - rounder;
+    r[i] = fma(n, splat(-1.9082149292705877e-10), fma(n, splat(-0.6931471803691238), x));
+    sum[i] = splat(kExp[0]);
+  }
+  KENDALL_EXT_UNROLL
+  for (Index power = 1; power < 12; ++power) {
+    KENDALL_EXT_UNROLL
+    for (Index i = 0; i < N; ++i) sum[i] = fma(sum[i], r[i], splat(kExp[power]));
+  }
+  KENDALL_EXT_UNROLL
+  for (Index i = 0; i < N; ++i) {
+    values[i] = keep(rate * values[i] > -668.0, Vec(Bits(sum[i]) + (Bits(shifted[i]) << 52)));
+  }
 }
 
 /// The angle 2·asin(c/2) under a chord c of the unit circle, for c² ≤ 2.
@@ -77,7 +96,9 @@ inline void finish(Vec* values, Index count, const Formula& formula) {
     for (Index i = 0; i < count; ++i) values[i] = sqrt(values[i]);
   }
   if (formula.measure == Measure::gaussian || formula.measure == Measure::laplacian) {
-    for (Index i = 0; i < count; ++i) values[i] = exp_negative(rate * values[i]);
+    Index i = 0;
+    for (; i + 4 <= count; i += 4) decay<4>(values + i, rate);
+    for (; i < count; ++i) decay<1>(values + i, rate);
   }
   if (formula.measure == Measure::polynomial) {
     for (Index i = 0; i < count; ++i) {

@@ -1,6 +1,7 @@
 #pragma once
 #include "simd/careful.hpp"
 #include "simd/cosines.hpp"
+#include "simd/cross_products.hpp"
 
 // The tile engine. For a batch of rows and panels it forms the cross products M = ZᵀW, with the
 // lanes across pairs, and turns them into the measure while they are still in the first-level
@@ -13,92 +14,6 @@ inline void pack(const double* const* records, Index count, Index size, double* 
     const double* lanes[kLanes];
     for (Index lane = 0; lane < kLanes; ++lane) lanes[lane] = records[min(first + lane, count - 1)];
     for (Index i = 0; i < size; ++i) store(panels + first * size + i * kLanes, gather(lanes, i));
-  }
-}
-
-/// The inner loop: an A×B block of M for each of G rows, held in registers over `depth` landmarks.
-/// @param at where the block's first coordinate lies in each row's record.
-/// @param resume whether to add to what `cross` holds.
-template <Index G, Index A, Index B>
-KENDALL_EXT_INLINE void multiply_block(const double* const* rows, Index at, const double* panel,
-                                       Index depth, Index m, bool resume, Vec* cross) {
-  Vec sums[G * A * B];
-  const double* z[G];
-  const auto slot = [&](Index s) -> Vec& { return cross[(s / B / A * m + s / B % A) * m + s % B]; };
-  KENDALL_EXT_UNROLL
-  for (Index g = 0; g < G; ++g) z[g] = rows[g] + at;
-  KENDALL_EXT_UNROLL
-  for (Index s = 0; s < G * A * B; ++s) sums[s] = Vec{};
-  _Pragma("GCC unroll 2") for (Index i = 0; i < depth * m; i += m) {
-    Vec w[B];
-    KENDALL_EXT_UNROLL
-    for (Index b = 0; b < B; ++b) w[b] = load(panel + (i + b) * kLanes);
-    KENDALL_EXT_UNROLL
-    for (Index t = 0; t < G * A; ++t) {
-      const Vec coordinate = splat(z[t / A][i + t % A]);
-      KENDALL_EXT_UNROLL
-      for (Index b = 0; b < B; ++b) sums[t * B + b] = fma(coordinate, w[b], sums[t * B + b]);
-    }
-  }
-  if (resume) {
-    KENDALL_EXT_UNROLL
-    for (Index s = 0; s < G * A * B; ++s) sums[s] += slot(s);
-  }
-  KENDALL_EXT_UNROLL
-  for (Index s = 0; s < G * A * B; ++s) slot(s) = sums[s];
-}
-
-/// Any m from 4 on: cuts M into blocks of 4, 3 or 2 rows by 3 or 2 columns.
-inline void multiply_any(const double* const* row, Index at, const double* panel, Index depth,
-                         Index m, bool resume, Vec* cross) {
-  const auto strip = [&]<Index A>(Dim<A>, Index a) {
-    for (Index b = 0; b < m;) {
-      const bool three = m - b != 4 && m - b != 2;
-      const double* w = panel + b * kLanes;
-      Vec* block = cross + a * m + b;
-      if (three) {
-        multiply_block<1, A, 3>(row, at + a, w, depth, m, resume, block);
-      } else {
-        multiply_block<1, A, 2>(row, at + a, w, depth, m, resume, block);
-      }
-      b += three ? 3 : 2;
-    }
-    return A;
-  };
-  for (Index a = 0; a < m;) {
-    const Index left = m - a;
-    if (left == 2) {
-      a += strip(Dim<2>{}, a);
-    } else {
-      a += left % 4 == 0 ? strip(Dim<4>{}, a) : strip(Dim<3>{}, a);
-    }
-  }
-}
-
-/// The cross products of some rows with one panel, m² vectors for each row.
-template <Index M>
-inline void multiply(const double* const* rows, Index n_rows, const double* panel, Index depth,
-                     Index m, Vec* cross) {
-  // Enough rows at once for eight independent sums, and a slice of the panel that stays cached.
-  constexpr Index kGroup = M == 1 ? 8 : M == 2 ? 2 : 1;
-  const Index slice = 1536 / (m * kLanes);
-  for (Index first = 0; first < depth; first += slice) {
-    const Index count = min(slice, depth - first);
-    const Index at = first * m;
-    const double* w = panel + at * kLanes;
-    Index r = 0;
-    if constexpr (kGroup > 1) {
-      for (; r + kGroup <= n_rows; r += kGroup) {
-        multiply_block<kGroup, M, M>(rows + r, at, w, count, M, first > 0, cross + r * M * M);
-      }
-    }
-    for (; r < n_rows; ++r) {
-      if constexpr (M == 0) {
-        multiply_any(rows + r, at, w, count, m, first > 0, cross + r * m * m);
-      } else {
-        multiply_block<1, M, M>(rows + r, at, w, count, M, first > 0, cross + r * M * M);
-      }
-    }
   }
 }
 
@@ -122,16 +37,6 @@ struct Batch {
   [[nodiscard]] Vec careful(Index p, Index r, Mask wanted) const {
     return careful_pairs<M>(LaneMatrices(rows[r], 0, kLanes),
                             LaneMatrices(panel(p), 1, kLanes, kLanes), depth, m(), formula, wanted);
-  }
-
-  /// Cauchy–Binet: ⟨ρ,ρ′⟩ = ½‖M‖² + det M. The minors vanish with fewer than m rows.
-  void inner_products(const Vec* cross, Vec* values) const {
-    const Index size = m() * m();
-    const bool minors = !formula.allow_reflection && depth >= m();
-    for (Index i = 0; i < count(); ++i) {
-      const Vec* a = cross + i * size;
-      values[i] = fma(splat(0.5), dot(a, a, size), minors ? determinant<M>(a, m()) : Vec{});
-    }
   }
 
   /// Turns ⟨ρ,ρ′⟩ into D².
@@ -175,11 +80,13 @@ struct Batch {
   }
 
   void compute(Vec* cross, Vec* values) const {
+    const bool keep_cross = needs_rotation(formula.measure);
+    const bool minors = !formula.allow_reflection && depth >= m();  // Fewer rows have none.
     for (Index p = 0; p < n_panels; ++p) {
-      multiply<M>(rows, n_rows, panel(p), depth, m(), cross + p * n_rows * m() * m());
+      multiply<M>(rows, n_rows, panel(p), depth, m(), cross + p * n_rows * m() * m(),
+                  keep_cross ? nullptr : values + p * n_rows, minors);
     }
-    if (needs_rotation(formula.measure)) return procrustes_distances(cross, values);
-    inner_products(cross, values);
+    if (keep_cross) return procrustes_distances(cross, values);
     if (formula.measure != Measure::polynomial) squared_distances(values);
     finish(values, count(), formula);
   }
@@ -204,7 +111,11 @@ void tile_of(const Tile& tile, const Formula& formula) {
         const Index at = column + p * kLanes;
         const Index left = tile.n_columns - at;
         double* const* out = tile.out + row;
-        for (Index r = 0; r < n_rows; ++r) store(out[r] + at, values[p * n_rows + r], left);
+        for (Index r = 0; r < n_rows; ++r) {
+          store(out[r] + at, values[p * n_rows + r], left);
+          // A store that misses the cache holds up all later ones, those of the next M included.
+          if (left > 16) __builtin_prefetch(out[r] + at + 16, 1);
+        }
       }
     }
   }
