@@ -34,6 +34,25 @@ double self_product(const double* z, Index depth, Index any_m, bool allow_reflec
   return 0.5 * squared + det;
 }
 
+/// Turns a preshape in 3-D so that its first two rows are (a, 0, 0) and (b, c, 0).
+void turn_to_triangular(double* z, Index depth) {
+  for (const auto [row, p, q] : {std::array<Index, 3>{0, 0, 1}, {0, 0, 2}, {1, 1, 2}}) {
+    const double x = z[3 * row + p];
+    const double y = z[3 * row + q];
+    if (const double squared = x * x + y * y; squared > 1e-280) {
+      const double inverse = 1 / std::sqrt(squared);
+      const double c = x * inverse;
+      const double s = y * inverse;
+      for (double* v = z + 3 * row; v < z + 3 * depth; v += 3) {
+        const double old = v[p];
+        v[p] = c * old + s * v[q];
+        v[q] = c * v[q] - s * old;
+      }
+    }
+    z[3 * row + q] = 0;
+  }
+}
+
 /// Columns per task: a strip of rows against them takes some tens of milliseconds at most.
 Index task_columns(const Panels& columns) {
   return round_up(
@@ -67,6 +86,7 @@ Records::Records(const Normalizer& helmert, Index m, Index begin, Index end, boo
 void Records::write(const Normalizer& helmert, Index specimen, Index i, bool allow_reflection) {
   double* record = data_.data() + i * record_size();
   record[depth_ * m_ + 1] = helmert(specimen, record).log();
+  if (m_ == 3 && depth_ >= 2) turn_to_triangular(record, depth_);
   const auto product = m_ == 3 ? self_product<3> : m_ == 2 ? self_product<2> : self_product<0>;
   record[depth_ * m_] = product(record, depth_, m_, allow_reflection);
 }

@@ -24,7 +24,7 @@ struct Slice {
 /// The inner loop: an A×B block of M for each of G rows, held in registers over the slice.
 /// @param cross the block's place in M. Slices after the first add to it.
 /// @param values if not null, the blocks are whole and only their inner products are kept.
-template <Index G, Index A, Index B>
+template <Index G, Index A, Index B, bool Triangular = false>
 KENDALL_EXT_INLINE void multiply_block(const double* const* rows, const Slice& slice, Index a,
                                        Index b, Index m, Vec* cross, Vec* values) {
   Vec sums[G * A * B];
@@ -35,7 +35,19 @@ KENDALL_EXT_INLINE void multiply_block(const double* const* rows, const Slice& s
   for (Index g = 0; g < G; ++g) z[g] = rows[g] + slice.at + a;
   KENDALL_EXT_UNROLL
   for (Index s = 0; s < G * A * B; ++s) sums[s] = Vec{};
-  for (Index i = 0; i < slice.depth * m; i += m) {
+  Index i = 0;
+  if constexpr (Triangular) {
+    // Skipping the zeros of the first two landmarks saves 13 of their 18 products.
+    if (slice.at == 0 && slice.depth >= 2) {
+      const Vec w[] = {load(panel), load(panel + 3 * kLanes), load(panel + 4 * kLanes)};
+      sums[0] = fma(splat(z[0][3]), w[1], z[0][0] * w[0]);
+      sums[1] = z[0][3] * w[2];
+      sums[3] = z[0][4] * w[1];
+      sums[4] = z[0][4] * w[2];
+      i = 6;
+    }
+  }
+  for (; i < slice.depth * m; i += m) {
     Vec w[B];
     KENDALL_EXT_UNROLL
     for (Index c = 0; c < B; ++c) w[c] = load(panel + (i + c) * kLanes);
@@ -107,8 +119,8 @@ inline void multiply(const double* const* rows, Index n_rows, const double* pane
       if constexpr (M == 0) {
         multiply_any(rows + r, slice, m, cross + r * m * m);
       } else {
-        multiply_block<G, M, M>(rows + r, slice, 0, 0, M, cross + r * M * M,
-                                finished ? finished + r : nullptr);
+        multiply_block<G, M, M, M == 3>(rows + r, slice, 0, 0, M, cross + r * M * M,
+                                        finished ? finished + r : nullptr);
       }
     };
     Index r = 0;

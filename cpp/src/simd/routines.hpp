@@ -34,6 +34,7 @@ struct Formula {
 };
 
 // A record is a preshape, row-major (depth, m), followed by ⟨ρ,ρ⟩ and the log centroid size.
+// In 3-D it is turned so that its first two rows are (a, 0, 0) and (b, c, 0), if it has two.
 // A panel is `lanes` records, interleaved number by number and aligned to the vector width.
 inline constexpr Index kRecordExtras = 2;
 
