@@ -66,7 +66,7 @@ def test_fast_leave_one_out_equals_refits(seed, n, n_classes, oddity, **options)
 
 
 def test_fast_leave_one_out_of_a_large_problem_on_any_thread_count():
-    X, y = ref.labelled_shapes(0, 1700, separation=0.15)
+    X, y = ref.labelled_shapes(0, 2100, separation=0.15)
     model = ke.ShapeSVC(gamma=20.0, n_jobs=1)
     predicted = ke.leave_one_out(model, X, y)
     changed = np.flatnonzero(predicted != model.fit(X, y).predict(X))

@@ -59,7 +59,7 @@ def check_against_libsvm(model, peer, X, y, weights, target, lower, upper, epsil
 
 
 def problem(name):
-    n = 2100 if name.startswith("large") else 240
+    n = 2200 if name.startswith("large") else 240
     X, y = ref.labelled_shapes(1, n)
     weights = np.ones(n)
     if name == "conflicting duplicates":
@@ -147,7 +147,7 @@ def test_any_problem_ends_within_the_tolerance(seed, n, log_c, log_gamma, duplic
     ids=str,
 )
 def test_threads_and_cache_change_no_bit(model, n_classes):
-    X, y = ref.labelled_shapes(0, 2700, n_classes)
+    X, y = ref.labelled_shapes(0, 3300, n_classes)
     results = []
     for n_jobs, cache_size in [(1, 1024), (2, 1024), (5, 3)]:
         model.set_params(n_jobs=n_jobs, cache_size=cache_size).fit(X, y)

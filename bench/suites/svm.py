@@ -43,17 +43,20 @@ def similar_accuracy(
 
 
 def fitting(bench: Bench) -> None:
-    X, y = baselines.simulate(8000, 25)
-    fit = partial(ke.ShapeSVC(C).fit, X, y)
-    gamma, tangent = fit().gamma_, baselines.tangent_coordinates(X)
-    work = "`ShapeSVC.fit`, n=8000, k=25"
-    peers = {"NumPy closed form + LIBSVM": partial(libsvm_on_closed_form, X, y, gamma)}
-    bench.compare(work, fit, peers, target=12, agree=same_solution)
-    peers = {"oneDAL, tangent": partial(rbf_svm, OneDalSVC, tangent, y)}
-    bench.compare(work, fit, peers, target=2, agree=similar_accuracy(X, tangent, y))
+    # Our time follows the number of support vectors, and a precomputed matrix's does not.
+    for separation in (3.6, 2.8):
+        X, y = baselines.simulate(8000, 25, separation=separation)
+        fit = partial(ke.ShapeSVC(C).fit, X, y)
+        model, tangent = fit(), baselines.tangent_coordinates(X)
+        gamma = model.gamma_
+        work = f"`ShapeSVC.fit`, n=8000, k=25, {len(model.support_):,} support vectors"
+        peers = {"NumPy closed form + LIBSVM": partial(libsvm_on_closed_form, X, y, gamma)}
+        bench.compare(work, fit, peers, target=12, agree=same_solution)
+        peers = {"oneDAL, tangent": partial(rbf_svm, OneDalSVC, tangent, y)}
+        bench.compare(work, fit, peers, target=2, agree=similar_accuracy(X, tangent, y))
     for penalty in (1, 500):
         bench.compare(
-            f"{work}, C={penalty}",
+            f"`ShapeSVC.fit`, n=8000, k=25, C={penalty}",
             partial(ke.ShapeSVC(penalty).fit, X, y),
             {"NumPy closed form + LIBSVM": partial(libsvm_on_closed_form, X, y, gamma, penalty)},
             target=3,
@@ -92,7 +95,7 @@ def real_data(bench: Bench) -> None:
 def predicting(bench: Bench) -> None:
     if not bench.wants("`ShapeSVC.predict`, 2,000 shapes, k=25"):
         return
-    X, y = baselines.simulate(7400, 25)
+    X, y = baselines.simulate(10_000, 25, separation=3.6)
     new, X, y = X[:2000], X[2000:], y[2000:]
     ours = ke.ShapeSVC(C).fit(X, y)
     peer = rbf_svm(OneDalSVC, baselines.invariants(X), y, ours.gamma_)

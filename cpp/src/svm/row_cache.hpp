@@ -10,12 +10,13 @@ namespace kendall_ext {
 /// Kernel rows of n variables, in memory that the caller lends. Pages are touched only when used.
 class RowCache {
  public:
-  /// Takes what it needs of `memory`, but at most half, so that subproblems have the rest.
-  RowCache(Index n, Index row_length, std::span<double> memory)
+  /// @param spare the doubles of `memory` to leave for subproblems, but at most a quarter.
+  RowCache(Index n, Index row_length, std::span<double> memory, Index spare)
       : length_(row_length),
-        capacity_(std::min(n, std::ssize(memory) / 2 / row_length)),
+        capacity_(std::min(
+            n, (std::ssize(memory) - std::min(spare, std::ssize(memory) / 4)) / row_length)),
         data_(memory.data()),
-        rest_(memory.subspan(capacity_ * row_length)),
+        memory_(memory),
         slot_of_(n, -1) {
     if (capacity_ >= 2) return;
     capacity_ = 2;  // A step needs two rows, however small the cache.
@@ -23,8 +24,17 @@ class RowCache {
     data_ = reserve_.data();
   }
 
-  /// The memory that is left for subproblems.
-  [[nodiscard]] std::span<double> rest() const { return rest_; }
+  /// The memory that this cache will never use.
+  [[nodiscard]] std::span<double> spare() const { return after(capacity_); }
+
+  /// The memory that it does not use yet. No row may be inserted while that is lent out.
+  [[nodiscard]] std::span<double> unused() const { return after(std::ssize(owner_)); }
+
+  void clear() {
+    std::ranges::fill(slot_of_, -1);
+    owner_.clear();
+    vacant_.clear();
+  }
 
   /// The row of variable i, or null.
   [[nodiscard]] double* find(Index i) const {
@@ -56,10 +66,14 @@ class RowCache {
   }
 
  private:
+  [[nodiscard]] std::span<double> after(Index rows) const {
+    return memory_.subspan(std::min(rows * length_, std::ssize(memory_)));
+  }
+
   Index length_;
   Index capacity_;
   double* data_;
-  std::span<double> rest_;
+  std::span<double> memory_;
   Buffer reserve_;
   std::vector<Index> slot_of_;
   std::vector<Index> owner_;

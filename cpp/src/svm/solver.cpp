@@ -10,13 +10,19 @@
 namespace kendall_ext {
 namespace {
 
-constexpr Index kWorkingSet = 512;
+constexpr Index kSmallestWorkingSet = 768;
+constexpr Index kLargestWorkingSet = 3072;
 constexpr Index kSmallestToShrink = 192;
 
 std::vector<Index> pick(std::span<const Index> values, std::span<const Index> subset) {
   std::vector<Index> picked(subset.size());
   std::ranges::transform(subset, picked.begin(), [&](Index i) { return values[i]; });
   return picked;
+}
+
+/// The doubles of cache that the subproblems of n variables can use without clearing its rows.
+Index room_for_children(Index n) {
+  return std::min(n * n / 3, 5 * kLargestWorkingSet * kLargestWorkingSet / 4);
 }
 
 }  // namespace
@@ -43,7 +49,7 @@ void check_solver(const SolverOptions& options) {
 
 Index cache_length(Index n, double megabytes) {
   const auto padded = static_cast<double>(round_up(n, simd::kMaxLanes));
-  return static_cast<Index>(std::min(2 * padded * padded, megabytes * 1024 * 1024 / 8));
+  return static_cast<Index>(std::min(1.5 * padded * padded, megabytes * 1024 * 1024 / 8));
 }
 
 Solver::Solver(const KernelSource& source, std::vector<Index> ids, Variables start,
@@ -53,7 +59,9 @@ Solver::Solver(const KernelSource& source, std::vector<Index> ids, Variables sta
       runner_(runner),
       ids_(std::move(ids)),
       diagonal_(variables.padded_size()),
-      cache_(variables.size(), variables.padded_size(), cache) {
+      cache_(variables.size(), variables.padded_size(), cache,
+             room_for_children(variables.padded_size())),
+      columns_(source, ids_, runner) {
   for (Index i = 0; i < variables.size(); ++i) {
     diagonal_[i] = self_kernel(source.formula, source.shapes, ids_[i]);
   }
@@ -61,9 +69,26 @@ Solver::Solver(const KernelSource& source, std::vector<Index> ids, Variables sta
 
 Solver::Solver(Solver& parent, std::span<const Index> subset)
     : Solver(parent.source_, pick(parent.ids_, subset), Variables(parent.variables, subset),
-             parent.cache_.rest(), parent.runner_) {
+             parent.lend_cache(std::ssize(subset)), parent.runner_) {
   parent_ = &parent;
-  in_parent_ = subset;
+  positions_.emplace_back(subset.begin(), subset.end());
+  for (const std::vector<Index>& above : parent.positions_)
+    positions_.push_back(pick(above, subset));
+}
+
+std::span<double> Solver::lend_cache(Index child_size) {
+  if (is_plain()) return cache_.spare();
+  // Memory holds more of a shrunk problem's short rows, which are also needed far more often.
+  const bool shrinking = child_size > working_size();
+  if (shrinking && 2 * std::ssize(cache_.unused()) < child_size * child_size) cache_.clear();
+  return cache_.unused();
+}
+
+/// It grows with the free variables, since those keep moving each other.
+Index Solver::working_size() const {
+  Index n_free = 0;
+  for (Index i = 0; i < variables.size(); ++i) n_free += variables.is_free(i) ? 1 : 0;
+  return std::clamp(2 * n_free / 5, kSmallestWorkingSet, kLargestWorkingSet);
 }
 
 simd::DualState Solver::state() {
@@ -71,9 +96,14 @@ simd::DualState Solver::state() {
           variables.down.data(), diagonal_.data()};
 }
 
-const Columns& Solver::columns() {
-  if (!columns_) columns_.emplace(source_, ids_, runner_);
-  return *columns_;
+/// The row of variable i in the nearest level above that has it.
+Superset Solver::find_above(Index i) const {
+  const Solver* level = parent_;
+  for (const std::vector<Index>& positions : positions_) {
+    if (const double* whole = level->cache_.find(positions[i])) return {whole, positions.data()};
+    level = level->parent_;
+  }
+  return {};
 }
 
 /// How far rounding alone can move a gradient. No smaller gap can be told from 0.
@@ -86,19 +116,24 @@ double Solver::rounding_noise() const {
   return 1e-15 * std::sqrt(squared);
 }
 
+double* Solver::new_row(Index i, const double* pinned) {
+  double* values = cache_.insert(i, pinned);
+  // Only plain steps read the padding.
+  if (is_plain()) std::fill(values + variables.size(), values + variables.padded_size(), 0.0);
+  return values;
+}
+
 const double* Solver::row(Index i, const double* pinned) {
   if (const double* cached = cache_.find(i)) return cached;
   const Index n = variables.size();
-  double* values = cache_.insert(i, pinned);
-  std::fill(values + n, values + variables.padded_size(), 0.0);
+  double* values = new_row(i, pinned);
   // A small parent will want the whole row anyway, so it computes it now.
-  const double* whole = parent_ == nullptr    ? nullptr
-                        : parent_->is_plain() ? parent_->row(in_parent_[i])
-                                              : parent_->cache_.find(in_parent_[i]);
-  if (whole != nullptr) {
-    for (Index c = 0; c < n; ++c) values[c] = whole[in_parent_[c]];
+  if (parent_ != nullptr && parent_->is_plain()) parent_->row(positions_[0][i]);
+  if (const Superset superset = find_above(i); superset.row != nullptr) {
+    superset.gather(0, n, values);
   } else {
-    columns().fill(std::span(ids_).subspan(i, 1), 0, n, &values);
+    columns_.prepare();
+    columns_.fill(std::span(ids_).subspan(i, 1), 0, n, &values);
   }
   return values;
 }
@@ -112,17 +147,15 @@ void Solver::move(std::span<const Index> which, std::span<const double> values) 
     if (values[c] == variables.beta[i]) continue;
     double* kept = cache_.find(i);
     Term& term = terms.emplace_back(Term{ids_[i], variables.beta[i] - values[c], kept, !!kept});
+    if (!kept) term.superset = find_above(i);
     variables.set(i, values[c]);
     // A variable on a bound seldom moves again, so a large problem keeps only the free ones' rows.
     const bool wanted = is_plain() || variables.is_free(i);
     if (kept && !wanted) stale.push_back(i);
-    if (!kept && wanted && !cache_.full()) {
-      term.row = cache_.insert(i);
-      std::fill(term.row + n, term.row + variables.padded_size(), 0.0);
-    }
+    if (!kept && wanted && !cache_.full()) term.row = new_row(i);
   }
   if (!is_plain() || !std::ranges::all_of(terms, &Term::known)) {
-    columns().accumulate(terms, variables.gradient.data());
+    columns_.accumulate(terms, variables.gradient.data());
   } else {
     std::vector<const double*> rows(terms.size());
     std::vector<double> weights(terms.size());
@@ -132,6 +165,15 @@ void Solver::move(std::span<const Index> which, std::span<const double> values) 
                               variables.gradient.data());
   }
   for (const Index i : stale) cache_.erase(i);
+  last_moved_ = std::ssize(terms);
+}
+
+void Solver::load_all_rows() {
+  std::vector<Term> terms;
+  for (Index i = 0; i < variables.size() && !cache_.full(); ++i) {
+    terms.push_back({ids_[i], 0, new_row(i), false, find_above(i)});
+  }
+  columns_.load(terms);
 }
 
 void Solver::hold_out(Index i) {
@@ -197,15 +239,15 @@ double Solver::optimise(double tol, Budget& budget, double share) {
     if (variables.size() > kSmallestToShrink && !(first && is_plain())) {
       active = active_set(variables, extremes);
     }
-    if (!active.empty() && 2 * std::ssize(active) <= variables.size()) {
-      optimise_subset(active, std::max(goal, 0.03 * gap), budget);
+    if (!active.empty() && 5 * std::ssize(active) <= 2 * variables.size()) {
+      optimise_subset(active, std::max(goal, 0.01 * gap), budget);
     } else if (is_plain()) {
       if (!first) try_newton(budget);
       take_steps(first ? extremes : simd::routines().step_and_scan(state(), nullptr, nullptr, 0),
                  goal, budget);
     } else {
-      working = working_set(variables, extremes, working, kWorkingSet);
-      optimise_subset(working, std::max(goal, 0.1 * gap), budget);
+      working = working_set(variables, extremes, working, working_size());
+      optimise_subset(working, std::max(goal, 0.15 * gap), budget);
     }
     // Every round counts as a step at least, so that the budget ends even a stalled solve.
     if (budget.steps_left == steps_before) --budget.steps_left;
@@ -214,6 +256,10 @@ double Solver::optimise(double tol, Budget& budget, double share) {
 
 void Solver::optimise_subset(std::span<const Index> subset, double tol, Budget& budget) {
   Solver child(*this, subset);
+  // If most of the last set moved, most rows of this one will be needed, and threads can load them.
+  if (!is_plain() && child.is_plain() && 2 * last_moved_ > child.variables.size()) {
+    child.load_all_rows();
+  }
   child.optimise(tol, budget, 0);
   move(subset, child.variables.beta);
 }

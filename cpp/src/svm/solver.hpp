@@ -1,6 +1,5 @@
 #pragma once
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,7 +27,7 @@ void check_solver(const SolverOptions& options);
 class Solver {
  public:
   /// Problems up to this size take plain steps, and use one thread.
-  static constexpr Index kPlainSize = 1536;
+  static constexpr Index kPlainSize = 2048;
 
   /// @param ids each variable's shape in the source.
   /// @param cache memory for kernel rows, which may be of any size.
@@ -60,8 +59,12 @@ class Solver {
 
   [[nodiscard]] bool is_plain() const { return variables.size() <= kPlainSize; }
   [[nodiscard]] simd::DualState state();
-  [[nodiscard]] const Columns& columns();
+  [[nodiscard]] Superset find_above(Index i) const;
   [[nodiscard]] double rounding_noise() const;
+  [[nodiscard]] Index working_size() const;
+  [[nodiscard]] std::span<double> lend_cache(Index child_size);
+  double* new_row(Index i, const double* pinned = nullptr);
+  void load_all_rows();
   const double* row(Index i, const double* pinned = nullptr);
 
   double optimise(double tol, Budget& budget, double share);
@@ -74,9 +77,11 @@ class Solver {
   std::vector<Index> ids_;
   std::vector<double> diagonal_;
   RowCache cache_;
-  std::optional<Columns> columns_;
+  Columns columns_;
+  Index last_moved_ = 0;  ///< How many variables the last move() changed.
   Solver* parent_ = nullptr;
-  std::span<const Index> in_parent_;
+  /// Where the variables lie in the parent, in its parent, and so on.
+  std::vector<std::vector<Index>> positions_;
 };
 
 }  // namespace kendall_ext

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace kendall_ext {
 
 Columns::Columns(const KernelSource& source, std::span<const Index> ids, Runner& runner)
-    : source_(source), ids_(ids), runner_(runner) {
-  if (source.matrix == nullptr) panels_.emplace(source.shapes, ids, runner);
+    : source_(source), ids_(ids), runner_(runner) {}
+
+void Columns::prepare() {
+  if (source_.matrix == nullptr && !panels_) panels_.emplace(source_.shapes, ids_, runner_);
 }
 
 void Columns::fill(std::span<const Index> rows, Index begin, Index end, double* const* out) const {
@@ -27,36 +30,80 @@ void Columns::fill(std::span<const Index> rows, Index begin, Index end, double* 
   }
 }
 
-void Columns::accumulate(std::span<const Term> terms, double* sums) const {
+void Columns::produce(std::span<const Term> terms, Index begin, Index end, double* scratch,
+                      const double** rows) const {
+  std::array<Index, kTileRows> missing{};
+  std::array<double*, kTileRows> targets{};
+  Index count = 0;
+  for (const Term& term : terms) {
+    double* row = term.row ? term.row + begin : std::exchange(scratch, scratch + (end - begin));
+    *rows++ = row;
+    if (term.known) continue;
+    if (term.superset.row != nullptr) {
+      term.superset.gather(begin, end, row);
+      continue;
+    }
+    missing[count] = term.shape;
+    targets[count++] = row;
+  }
+  if (count > 0) fill(std::span(missing).first(count), begin, end, targets.data());
+}
+
+double Columns::prepare_for(std::span<const Term> terms) {
+  double flops = 0;
+  for (const Term& term : terms) {
+    const bool computed = !term.known && term.superset.row == nullptr;
+    if (computed) prepare();
+    flops += term.known ? 10 : computed && panels_ ? panels_->flops() : 40;
+  }
+  return flops;
+}
+
+void Columns::load(std::span<const Term> terms) {
   const Index n = std::ssize(ids_);
-  const auto unknown = std::ranges::count(terms, false, &Term::known);
+  const Index n_tasks = ceil_div(std::ssize(terms), kTileRows);
+  const double flops = prepare_for(terms) * static_cast<double>(n) / static_cast<double>(n_tasks);
+  runner_.parallel_for(n_tasks, flops, [&](Index task, int) {
+    const std::span<const Term> rest = terms.subspan(task * kTileRows);
+    std::array<const double*, kTileRows> rows{};
+    produce(rest.first(std::min(kTileRows, std::ssize(rest))), 0, n, nullptr, rows.data());
+  });
+}
+
+void Columns::accumulate(std::span<const Term> terms, double* sums) {
+  const Index n = std::ssize(ids_);
+  const Index n_terms = std::ssize(terms);
+  const Index unknown = std::ranges::count(terms, false, &Term::known);
+  const double column_flops = prepare_for(terms);
+  // Two threads that fault on one fresh page both clear it, so first share out whole rows.
+  constexpr Index kTouched = 64;
+  const auto touch = [&](Index task, int) {
+    for (Index t = task * kTouched; t < std::min(n_terms, (task + 1) * kTouched); ++t) {
+      if (terms[t].row != nullptr && !terms[t].known) terms[t].row[0] = 0;
+    }
+  };
+  if (unknown * n > 262144) runner_.parallel_for(ceil_div(n_terms, kTouched), 1e6, touch);
+
   // Known rows are read from memory, which wants long runs; new ones want a cached scratch block.
-  const Index width = unknown > 0 ? 256 : 1024;
-  const double column_flops = static_cast<double>(unknown) * (panels_ ? panels_->flops() : 60) +
-                              10 * static_cast<double>(terms.size());
+  const Index most = 8 * unknown > n_terms ? 512 : 1024;
+  const Index width = round_up(ceil_div(n, round_up(ceil_div(n, most), 2)), 32);
   const auto block = [&](Index task, int) {
     const Index begin = task * width;
     const Index end = std::min(n, begin + width);
     Buffer scratch(std::min(unknown, kTileRows) * width);
-    std::array<Index, kTileRows> missing{};
-    std::array<double*, kTileRows> targets{};
     std::array<const double*, 4 * kTileRows> rows{};
     std::array<double, 4 * kTileRows> weights{};
-    for (auto term = terms.begin(); term != terms.end();) {
-      if (term != terms.begin()) runner_.checkpoint();
-      Index n_rows = 0;
-      Index n_missing = 0;
-      for (; term != terms.end() && n_missing < kTileRows && n_rows < std::ssize(rows); ++term) {
-        double* row = term->row ? term->row + begin : scratch.data() + n_missing * width;
-        if (!term->known) {
-          missing[n_missing] = term->shape;
-          targets[n_missing++] = row;
-        }
-        rows[n_rows] = row;
-        weights[n_rows++] = term->weight;
+    for (Index first = 0, count = 0; first < n_terms; first += count) {
+      if (first > 0) runner_.checkpoint();
+      // As many terms as make one tile of new rows.
+      count = 0;
+      for (Index fresh = 0;
+           first + count < n_terms && fresh < kTileRows && count < std::ssize(rows); ++count) {
+        weights[count] = terms[first + count].weight;
+        fresh += terms[first + count].known ? 0 : 1;
       }
-      fill(std::span(missing).first(n_missing), begin, end, targets.data());
-      simd::routines().add_rows(rows.data(), weights.data(), n_rows, end - begin, sums + begin);
+      produce(terms.subspan(first, count), begin, end, scratch.data(), rows.data());
+      simd::routines().add_rows(rows.data(), weights.data(), count, end - begin, sums + begin);
     }
   };
   runner_.parallel_for(ceil_div(n, width), column_flops * static_cast<double>(width), block);

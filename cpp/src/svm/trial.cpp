@@ -95,7 +95,8 @@ void Trial::score(Runner& runner, Callback<Index, Index, const double*, Index> c
   const Index n_test = std::ssize(test_);
   const Index n_support = std::ssize(support);
   const Index width = std::clamp<Index>(round_up(32768 / (n_support + n_pairs()), 32), 32, 256);
-  const Columns columns(source_, test_, runner);
+  Columns columns(source_, test_, runner);
+  columns.prepare();
   const auto flops = static_cast<double>(300 * n_support * width);
   runner.parallel_for(ceil_div(n_test, width), flops, [&](Index task, int) {
     const Index begin = task * width;
