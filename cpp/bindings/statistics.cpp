@@ -7,27 +7,18 @@ namespace kendall_ext::bindings {
 namespace {
 
 /// An array on the core's memory, valid during one call.
-py::object borrowed(MatrixView view) {
-  const Doubles array({view.rows, view.columns}, view.data, py::none());
-  return view.transposed ? py::object(array.attr("T")) : py::object(array);
+Doubles borrowed(MatrixView view) {
+  return Doubles({view.rows, view.columns}, view.data, py::none());
 }
 
-/// NumPy's and SciPy's BLAS and LAPACK, by way of kendall_ext._lapack.
+/// NumPy's and SciPy's LAPACK, by way of kendall_ext._lapack.
 LinearAlgebra python_algebra() {
-  const auto routine = [](const char* name) {
-    return py::module_::import("kendall_ext._lapack").attr(name);
-  };
-  return {[routine](MatrixView a, MatrixView b, double* out) {
-            const py::gil_scoped_acquire acquire;
-            const MatrixView product{out, a.transposed ? a.columns : a.rows,
-                                     b.transposed ? b.rows : b.columns};
-            routine("multiply")(borrowed(a), borrowed(b), borrowed(product));
-          },
-          [routine](MatrixView symmetric, Index count, double* values, double* vectors) {
-            const py::gil_scoped_acquire acquire;
-            routine("leading_eigenpairs")(borrowed(symmetric), borrowed({values, 1, count}),
-                                          borrowed({vectors, count, symmetric.rows}));
-          }};
+  return {[](MatrixView symmetric, Index count, double* values, double* vectors) {
+    const py::gil_scoped_acquire acquire;
+    py::module_::import("kendall_ext._lapack")
+        .attr("leading_eigenpairs")(borrowed(symmetric), borrowed({values, 1, count}),
+                                    borrowed({vectors, count, symmetric.rows}));
+  }};
 }
 
 PgaMethod pga_method(bool exact) { return exact ? PgaMethod::exact : PgaMethod::tangent; }
@@ -52,9 +43,7 @@ void bind_pga(py::module_& module) {
                          allow_reflection};
     const ShapesView shapes = as_shapes(X);
     return filled({shapes.n, basis.components.n}, "The result", n_threads,
-                  [&](auto out, auto& execution) {
-                    pga_scores(basis, shapes, out, python_algebra(), execution);
-                  });
+                  [&](auto out, auto& execution) { pga_scores(basis, shapes, out, execution); });
   });
 
   module.def("pga_shapes", [](const Doubles& mean, const Doubles& components, const Doubles& scores,

@@ -7,6 +7,7 @@ dimensions, or a single (k, m). Position, size and rotation never matter.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from . import _runtime as _runtime  # First, since it decides how the core is loaded.
 from ._core import __version__ as __version__
 from ._core import available_threads as available_threads
 from ._core import instruction_set as instruction_set

@@ -1,7 +1,6 @@
 """Linear discriminant analysis of held-out class scores, with calibrated probabilities."""
 
 import numpy as np
-from scipy.special import softmax
 
 from ._arrays import Floats, Indices
 from ._held_out import Folds
@@ -106,16 +105,19 @@ class ScoreModel:
         n = len(labels)
         doubt = 0.5 / (n + 1)
         logits = logits - logits.max(axis=0)
-        log_shares = np.log(self.shares)[:, np.newaxis]
+        shares = self.shares[:, np.newaxis]
         wanted = (1 - doubt) * logits[labels, np.arange(n)].mean()
         wanted += doubt * (self.shares @ logits).mean()
         low, high = 0.0, np.inf
         confidence = 1 / max(0.5, -logits.mean() / 6)
         for _ in range(_NEWTON_STEPS):
-            probabilities = softmax(confidence * logits + log_shares, 0)
+            probabilities = (
+                np.exp(confidence * logits) * shares
+            )  # Each column's largest logit is 0.
+            probabilities /= probabilities.sum(axis=0)
             weighted = probabilities * logits
             expected = weighted.sum(axis=0)
-            slope = expected.mean() - wanted
+            slope = expected.sum() / n - wanted
             curvature = (np.vdot(weighted, logits) - expected @ expected) / n
             if slope**2 <= 1e-10 * curvature or (slope >= 0 and confidence <= _COLDEST):
                 break

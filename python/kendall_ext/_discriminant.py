@@ -13,6 +13,7 @@ from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, Trans
 from . import _core
 from ._arrays import Floats, Indices, as_floats
 from ._base import estimator, fitting
+from ._blas import serial_below
 from ._canonical import Classes, ScoreModel, closeness
 from ._labels import Labels, encode_labels
 from ._parameters import integer
@@ -136,6 +137,7 @@ class ShapeDiscriminant(
         return weights / float(weights.sum())
 
     @fitting
+    @serial_below(700)
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to shapes X, (n, k, m), and labels y of any type.
 

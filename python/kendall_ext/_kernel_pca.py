@@ -12,6 +12,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from . import _core
 from ._arrays import Floats
 from ._base import estimator, fitting
+from ._blas import serial_below
 from ._kernel_model import (
     double_center,
     largest_entry_signs,
@@ -136,6 +137,7 @@ class ShapeKernelPCA(
         self._fit_preimages(sample, self._with_zeros(scores * signs))
 
     @fitting
+    @serial_below(1500)
     def _fit(self, X: ArrayLike) -> Floats | None:
         """Returns the training scores if fitting finds them anyway."""
         stream = self._training_stream(X)

@@ -10,6 +10,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from . import _core
 from ._arrays import Floats, as_floats
 from ._base import estimator, fitting
+from ._blas import serial_below
 from ._held_out import Folds
 from ._parameters import flag
 from ._ridge_solvers import solve_by_cholesky
@@ -83,6 +84,7 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
         return _Numbers(y, n, flag(self.fit_intercept, "fit_intercept"))
 
     @fitting
+    @serial_below(700)
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to shapes X, (n, k, m), and targets y, (n,) or (n, n_targets).
 

@@ -10,6 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from . import _core
 from ._arrays import Floats
 from ._base import estimator, fitting
+from ._blas import serial_below
 from ._kernel_model import KernelModel, rounding_noise, significant_eigenpairs, subsample
 from ._low_rank import SAMPLE_SIZE
 from ._parameters import generator, integer
@@ -40,6 +41,7 @@ class ShapeNystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMod
     n_components: int = field(default=100, kw_only=False)
 
     @fitting
+    @serial_below(2000)
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Draw the centres from shapes X, (n, k, m)."""
         stream, random = self._training_stream(X), generator(self.random_state)

@@ -15,12 +15,9 @@ struct MatrixView {
   [[nodiscard]] MatrixView transpose() const { return {data, rows, columns, !transposed}; }
 };
 
-/// Optional stand-ins for the built-in dense routines, for callers who link a BLAS and LAPACK.
-/// They are used for large matrices only, and on the calling thread.
+/// An optional stand-in for the built-in eigensolver, for callers who link a LAPACK. It is used
+/// for large matrices only, and on the calling thread.
 struct LinearAlgebra {
-  /// Writes the row-major product a·b.
-  std::function<void(MatrixView a, MatrixView b, double* out)> multiply = nullptr;
-
   /// Writes the `count` largest eigenvalues of a symmetric matrix, largest first, and their unit
   /// eigenvectors as rows.
   std::function<void(MatrixView symmetric, Index count, double* values, double* vectors)> eigen =

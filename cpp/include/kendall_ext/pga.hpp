@@ -61,7 +61,7 @@ struct PgaResult {
 
 /// The (n, n_components) coordinates of the shapes' logarithms, or of their nearest points.
 void pga_scores(const PgaBasis& basis, ShapesView shapes, std::span<double> out,
-                const LinearAlgebra& algebra = {}, const Execution& execution = {});
+                const Execution& execution = {});
 
 /// The (n, k, m) preshapes Exp_μ(Σ score·component) for (n, n_components) scores.
 void pga_shapes(const PgaBasis& basis, std::span<const double> scores, std::span<double> out,

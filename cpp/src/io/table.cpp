@@ -9,6 +9,7 @@
 
 #include "io/text.hpp"
 #include "support/checks.hpp"
+#include "support/memory.hpp"
 #include "support/parallel.hpp"
 
 namespace kendall_ext::io {
@@ -324,6 +325,7 @@ class TableScanner {
         return;
       }
       table.numbers.reserve(n_rows * n_numbers_);
+      prefer_huge_pages(table.numbers.data(), table.numbers.capacity() * sizeof(double));
       table.offsets.reserve(n_rows);
       for (Part& part : parts) {
         const std::vector<double> numbers = std::move(part.numbers);

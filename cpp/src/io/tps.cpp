@@ -6,6 +6,7 @@
 
 #include "io/text.hpp"
 #include "support/checks.hpp"
+#include "support/memory.hpp"
 #include "support/parallel.hpp"
 
 namespace kendall_ext::io {
@@ -24,7 +25,8 @@ class TpsScanner {
       : text_(text), next_(text.data()), end_(text.data() + text.size()), runner_(execution) {}
 
   TpsFile scan() {
-    file_.coords.reserve(text_.size() / 8);
+    file_.coords.reserve(text_.size() / 4);
+    prefer_huge_pages(file_.coords.data(), file_.coords.capacity() * sizeof(double));
     while (find_line()) {
       const char* start = next_;
       if (!file_.scales.empty() && read_plain_row()) continue;

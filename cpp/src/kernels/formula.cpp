@@ -28,7 +28,7 @@ double mean_squared_distance(const Records& shapes, std::vector<Index> ids, cons
                              Runner& runner) {
   const Index n = std::ssize(ids);
   if (n < 2) return 0;
-  const Index group = n <= 1024 ? n : std::max<Index>(kTileRows, 262144 / n);
+  const Index group = n <= kMostForExactScale ? n : std::max<Index>(kTileRows, 262144 / n);
   if (group < n) {
     // The standard fixes this engine's output, but not that of std::shuffle.
     std::mt19937_64 random(n);
@@ -136,6 +136,22 @@ double self_kernel(const Formula& formula, const Records& shapes, Index i) {
   return formula.scale * std::pow(shapes.squared_norm(i) + formula.coef0, formula.degree);
 }
 
+Formula spread_formula(const Kernel& kernel) {
+  return {.measure = Measure::squared_embedding,
+          .allow_reflection = kernel.allow_reflection,
+          .size_weight = kernel.size_weight,
+          .careful_below = kSmallSquaredDistance};
+}
+
+Kernel with_scale(Kernel kernel, double spread, Index n) {
+  if (spread < 1e-24) {  // Copies of one shape in several poses differ by rounding alone.
+    fail("gamma=\"scale\" needs shapes that differ, but the ", n,
+         " sample(s) have no spread. Give gamma as a number.");
+  }
+  kernel.gamma = kernel.type == KernelType::gaussian ? 1 / spread : 1 / std::sqrt(spread);
+  return kernel;
+}
+
 Kernel fit_kernel(const Records& shapes, std::span<const Index> ids, const Kernel& kernel,
                   Runner& runner) {
   check_kernel(kernel);
@@ -145,27 +161,18 @@ Kernel fit_kernel(const Records& shapes, std::span<const Index> ids, const Kerne
     members.resize(shapes.size());
     std::iota(members.begin(), members.end(), 0);
   }
-  Kernel fitted = kernel;
   if (is_stationary(kernel)) {
-    const Formula formula{.measure = Measure::squared_embedding,
-                          .allow_reflection = kernel.allow_reflection,
-                          .size_weight = kernel.size_weight,
-                          .careful_below = kSmallSquaredDistance};
-    const double spread = mean_squared_distance(shapes, members, formula, runner);
-    if (spread < 1e-24) {  // Copies of one shape in several poses differ by rounding alone.
-      fail("gamma=\"scale\" needs shapes that differ, but the ", members.size(),
-           " sample(s) have no spread. Give gamma as a number.");
-    }
-    fitted.gamma = kernel.type == KernelType::gaussian ? 1 / spread : 1 / std::sqrt(spread);
-  } else {
-    const Formula formula = kernel_formula(kernel);
-    const double variance = mean_squared_distance(shapes, members, formula, runner) / 2;
-    if (!(variance > 1e-10 * self_kernel(formula, shapes, members[0]))) {
-      fail("The ", members.size(), " sample(s) have too little spread for a linear or polynomial ",
-           "kernel, whose values would differ by rounding alone. Use the gaussian kernel.");
-    }
-    fitted.divisor = variance;
+    const double spread = mean_squared_distance(shapes, members, spread_formula(kernel), runner);
+    return with_scale(kernel, spread, std::ssize(members));
   }
+  const Formula formula = kernel_formula(kernel);
+  const double variance = mean_squared_distance(shapes, members, formula, runner) / 2;
+  if (!(variance > 1e-10 * self_kernel(formula, shapes, members[0]))) {
+    fail("The ", members.size(), " sample(s) have too little spread for a linear or polynomial ",
+         "kernel, whose values would differ by rounding alone. Use the gaussian kernel.");
+  }
+  Kernel fitted = kernel;
+  fitted.divisor = variance;
   return fitted;
 }
 

@@ -24,6 +24,16 @@ void check_kernel(const Kernel& kernel);
 /// The value of the kernel for shape i and itself.
 [[nodiscard]] double self_kernel(const Formula& formula, const Records& shapes, Index i);
 
+/// Up to this many shapes, gamma="scale" is the mean over all pairs.
+inline constexpr Index kMostForExactScale = 1024;
+
+/// The formula of the D² whose mean sets gamma="scale".
+[[nodiscard]] Formula spread_formula(const Kernel& kernel);
+
+/// The kernel with gamma="scale", given the mean D² of n shapes.
+/// @throws std::invalid_argument if that is no more than rounding.
+[[nodiscard]] Kernel with_scale(Kernel kernel, double spread, Index n);
+
 /// fit_kernel on the shapes `ids`, or on all if it is empty.
 [[nodiscard]] Kernel fit_kernel(const Records& shapes, std::span<const Index> ids,
                                 const Kernel& kernel, Runner& runner);

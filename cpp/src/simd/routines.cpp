@@ -1,4 +1,5 @@
 // Built once per instruction set, with KENDALL_EXT_ISA naming it. The table is the only export.
+#include "simd/product.hpp"
 #include "simd/smo_passes.hpp"
 #include "simd/sums.hpp"
 #include "simd/tile.hpp"
@@ -18,6 +19,7 @@ extern constinit const Routines table = {
     .rotations = rotations,
     .dot = dot_product,
     .add_rows = add_rows,
+    .product = product,
     .step_and_scan = step_and_scan,
     .best_partner = best_partner,
 };

@@ -60,6 +60,21 @@ struct Pairs {
   Index count;
 };
 
+/// out = a·b. Entry (i, j) of a is a[i·a_row + j·a_column], and likewise for b and out.
+struct Product {
+  Index rows;
+  Index depth;
+  Index columns;
+  const double* a;
+  Index a_row;
+  Index a_column;
+  const double* b;
+  Index b_row;
+  Index b_column;
+  double* out;
+  Index out_row;
+};
+
 /// The state of a dual problem, as the solver's passes see it. Arrays are padded to
 /// kMaxLanes with variables that can move neither way.
 struct DualState {
@@ -101,6 +116,8 @@ struct Routines {
   /// out[c] += Σᵣ weights[r]·rows[r][c] for c below `width`, adding in the order of r.
   void (*add_rows)(const double* const* rows, const double* weights, Index n_rows, Index width,
                    double* out);
+
+  void (*product)(const Product& product);
 
   /// Subtracts step·(row_i − row_j) from the gradient, unless row_i is null, and scans it.
   Extremes (*step_and_scan)(const DualState& state, const double* row_i, const double* row_j,

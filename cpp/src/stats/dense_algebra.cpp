@@ -2,7 +2,6 @@
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 #include "simd/routines.hpp"
@@ -10,33 +9,7 @@
 namespace kendall_ext {
 namespace {
 
-// Below these sizes a call to outside routines costs more than it saves.
-constexpr double kLargeProduct = 1e6;
-constexpr Index kLargeEigenproblem = 32;
-
-/// out = a·b for row-major (rows, depth) and (depth, columns), in blocks of b that fit in cache.
-void blocked_product(const double* a, const double* b, Index rows, Index depth, Index columns,
-                     double* out, Runner& runner) {
-  constexpr Index kBlock = 64;
-  const auto flops = static_cast<double>(depth * columns);
-  runner.parallel_for(ceil_div(rows, kBlock), kBlock * flops, [&](Index block, int) {
-    const Index begin = block * kBlock;
-    const Index end = std::min(rows, begin + kBlock);
-    std::fill(out + begin * columns, out + end * columns, 0.0);
-    std::array<const double*, kBlock> starts{};
-    for (Index first = 0; first < depth; first += kBlock) {
-      const Index count = std::min(kBlock, depth - first);
-      for (Index left = 0; left < columns; left += kBlock) {
-        for (Index r = 0; r < count; ++r) starts[r] = b + (first + r) * columns + left;
-        for (Index i = begin; i < end; ++i) {
-          simd::routines().add_rows(starts.data(), a + i * depth + first, count,
-                                    std::min(kBlock, columns - left), out + i * columns + left);
-        }
-      }
-      runner.checkpoint();
-    }
-  });
-}
+constexpr Index kLargeEigenproblem = 32;  // Below it, an outside call costs more than it saves.
 
 void leading_eigenpairs(MatrixView symmetric, Index count, double* values, double* vectors) {
   const Index size = symmetric.rows;
@@ -55,15 +28,28 @@ void DenseAlgebra::multiply(MatrixView a, MatrixView b, double* out) const {
   const Index rows = a.transposed ? a.columns : a.rows;
   const Index depth = a.transposed ? a.rows : a.columns;
   const Index columns = b.transposed ? b.rows : b.columns;
-  if (outside_.multiply &&
-      static_cast<double>(rows * depth) * static_cast<double>(columns) > kLargeProduct) {
-    outside_.multiply(a, b, out);
-    return;
-  }
-  const Buffer left = a.transposed ? transposed_copy(a.data, a.rows, a.columns) : Buffer();
-  const Buffer right = b.transposed ? transposed_copy(b.data, b.rows, b.columns) : Buffer();
-  blocked_product(a.transposed ? left.data() : a.data, b.transposed ? right.data() : b.data, rows,
-                  depth, columns, out, runner_);
+  const Index a_row = a.transposed ? 1 : a.columns;
+  const Index a_column = a.transposed ? a.columns : 1;
+  const Index b_row = b.transposed ? 1 : b.columns;
+  const Index b_column = b.transposed ? b.columns : 1;
+  const bool symmetric = a.data == b.data && a.transposed != b.transposed && rows == columns;
+  const Index block = rows > 400 ? 96 : 48;
+  const Index across = ceil_div(columns, block);
+  const auto flops =
+      static_cast<double>(2 * std::min(rows, block) * std::min(columns, block) * depth);
+  runner_.parallel_for(ceil_div(rows, block) * across, flops, [&](Index task, int) {
+    const Index top = task / across * block;
+    const Index left = task % across * block;
+    if (symmetric && left < top) return;
+    const Index height = std::min(block, rows - top);
+    const Index width = std::min(block, columns - left);
+    simd::routines().product({height, depth, width, a.data + top * a_row, a_row, a_column,
+                              b.data + left * b_column, b_row, b_column, out + top * columns + left,
+                              columns});
+    for (Index j = left; symmetric && left > top && j < left + width; ++j) {
+      for (Index i = top; i < top + height; ++i) out[j * columns + i] = out[i * columns + j];
+    }
+  });
 }
 
 GramSpectrum DenseAlgebra::gram_spectrum(MatrixView a, Index count) const {

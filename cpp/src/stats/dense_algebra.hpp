@@ -14,7 +14,7 @@ struct GramSpectrum {
   std::vector<double> vectors;  ///< (count, the smaller side of A)
 };
 
-/// Dense products and eigenproblems, by the caller's routines where they pay and else built in.
+/// Dense products, and eigenproblems by the caller's routine where it pays and else built in.
 class DenseAlgebra {
  public:
   DenseAlgebra(const LinearAlgebra& outside, Runner& runner) : outside_(outside), runner_(runner) {}

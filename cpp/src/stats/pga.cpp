@@ -197,7 +197,7 @@ PgaResult fit_pga(ShapesView shapes, const PgaOptions& options, const Execution&
 }
 
 void pga_scores(const PgaBasis& basis, ShapesView shapes, std::span<double> out,
-                const LinearAlgebra& algebra, const Execution& execution) {
+                const Execution& execution) {
   check_view(basis.mean, "The mean");
   check_view(basis.components, "The basis");
   check_layout(basis.components, "The basis", basis.mean.k, basis.mean.m, "the mean");
@@ -216,8 +216,7 @@ void pga_scores(const PgaBasis& basis, ShapesView shapes, std::span<double> out,
   logs.to_tangent(basis.mean.data, runner);
   const Index size = shapes.k * shapes.m;
   const MatrixView components{basis.components.data, count, size};
-  DenseAlgebra(algebra, runner)
-      .multiply({logs[0], shapes.n, size}, components.transpose(), out.data());
+  DenseAlgebra({}, runner).multiply({logs[0], shapes.n, size}, components.transpose(), out.data());
 }
 
 void pga_shapes(const PgaBasis& basis, std::span<const double> scores, std::span<double> out,

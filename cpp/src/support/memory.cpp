@@ -31,6 +31,8 @@ double memory_limit() {
   return limit;
 }
 
+constexpr Index kHugePage = 2097152;
+
 double gigabytes(double bytes) { return std::round(bytes / 1e8) / 10; }
 
 }  // namespace
@@ -45,15 +47,18 @@ void require_memory(double bytes, std::string_view what) {
 }
 
 Buffer::Buffer(Index size) : size_(size) {
-  constexpr Index kHugePage = 2097152;
   require_memory(8.0 * static_cast<double>(size), "The work space for this input");
   const Index bytes = 8 * std::max<Index>(size, 1);
   const Index alignment = bytes >= kHugePage ? kHugePage : 64;
   const Index padded = round_up(bytes, alignment);
   data_.reset(static_cast<double*>(std::aligned_alloc(alignment, padded)));
   if (!data_) throw std::bad_alloc();
+  prefer_huge_pages(data_.get(), padded);
+}
+
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  if (alignment == kHugePage) madvise(data_.get(), padded, MADV_HUGEPAGE);
+  if (std::align(kHugePage, kHugePage, data, bytes)) madvise(data, bytes, MADV_HUGEPAGE);
 #endif
 }
 

@@ -28,6 +28,9 @@ class Buffer {
   Index size_ = 0;
 };
 
+/// Asks for huge pages for a large allocation that has not been touched yet.
+void prefer_huge_pages(void* data, std::size_t bytes);
+
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <condition_variable>
 #include <cstdlib>
 #include <exception>
 #include <fstream>
@@ -96,6 +97,7 @@ void Runner::run_team(Index count, [[maybe_unused]] int team, Callback<Index, in
   std::atomic<Index> next = 0;
   std::atomic<int> busy = 0;
   std::mutex mutex;
+  std::condition_variable all_idle;
   std::exception_ptr error;
   Index error_task = std::numeric_limits<Index>::max();
 
@@ -120,12 +122,17 @@ void Runner::run_team(Index count, [[maybe_unused]] int team, Callback<Index, in
       guarded(i, [&] { task(i, thread); });
       guarded(-1, [&] { checkpoint(); });
     }
-    --busy;
+    if (--busy == 0 && thread != 0) {
+      const std::scoped_lock lock(mutex);
+      all_idle.notify_one();
+    }
     // The calling thread must keep answering while others finish long tasks.
     if (thread != 0 || !execution_.on_progress) return;
     for (const auto idle_since = Clock::now(); busy > 0;) {
       guarded(-1, [&] { checkpoint(); });
-      if (Clock::now() - idle_since > 2ms) std::this_thread::sleep_for(200us);
+      if (Clock::now() - idle_since < 100us) continue;
+      std::unique_lock lock(mutex);
+      all_idle.wait_for(lock, 25ms, [&] { return busy == 0; });
     }
   };
 
