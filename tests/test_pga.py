@@ -143,3 +143,15 @@ def test_bad_requests_are_refused():
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("scales", [[5, 3, 2, 1.5], [4, 4, 4, 2], [1, 1, 1, 1]], ids=str)
+def test_few_components_of_a_large_sample_equal_a_full_decomposition(scales):
+    """Opposite pairs along orthogonal directions have exactly the given eigenvalues."""
+    base = random_shapes(0, 1, 240, 2)[0]
+    spread = ke.log_map(base, base + 1e-3 * random_shapes(1, 440, 240, 2)).reshape(440, -1)
+    directions = np.linalg.qr(spread.T)[0].T.reshape(440, 240, 2)
+    lengths = 0.02 * np.r_[scales, np.linspace(1, 0.1, 436)]
+    V = lengths[:, None, None] * directions
+    model = ke.PGA(4).fit(ke.exp_map(base, np.concatenate([V, -V])))
+    np.testing.assert_allclose(model.explained_variance_, 2 * lengths[:4] ** 2 / 879, rtol=1e-9)

@@ -19,6 +19,9 @@ constexpr double kClosedFormError = 1e-15;
 /// Below this D², the closed-form D could be off by more than 2e-12.
 constexpr double kSmallSquaredDistance = 1e-7;
 
+/// Up to this many shapes, means are over all pairs.
+constexpr Index kMostForExactScale = 1024;
+
 /// The mean over ordered pairs of the squared distance between shapes in the kernel's own space
 /// (linear and polynomial kernels) or of D² (the others).
 ///
@@ -74,6 +77,23 @@ double mean_squared_distance(const Records& shapes, std::vector<Index> ids, cons
   });
   return 2 * std::accumulate(means.begin(), means.end(), 0.0) / static_cast<double>(n_groups) *
          static_cast<double>(n - 1) / static_cast<double>(n);
+}
+
+/// The formula of the D² whose mean sets gamma="scale".
+Formula spread_formula(const Kernel& kernel) {
+  return {.measure = Measure::squared_embedding,
+          .allow_reflection = kernel.allow_reflection,
+          .size_weight = kernel.size_weight,
+          .careful_below = kSmallSquaredDistance};
+}
+
+Kernel with_scale(Kernel kernel, double spread, Index n) {
+  if (spread < 1e-24) {  // Copies of one shape in several poses differ by rounding alone.
+    fail("gamma=\"scale\" needs shapes that differ, but the ", n,
+         " sample(s) have no spread. Give gamma as a number.");
+  }
+  kernel.gamma = kernel.type == KernelType::gaussian ? 1 / spread : 1 / std::sqrt(spread);
+  return kernel;
 }
 
 }  // namespace
@@ -136,26 +156,34 @@ double self_kernel(const Formula& formula, const Records& shapes, Index i) {
   return formula.scale * std::pow(shapes.squared_norm(i) + formula.coef0, formula.degree);
 }
 
-Formula spread_formula(const Kernel& kernel) {
-  return {.measure = Measure::squared_embedding,
-          .allow_reflection = kernel.allow_reflection,
-          .size_weight = kernel.size_weight,
-          .careful_below = kSmallSquaredDistance};
+bool needs_all_pairs(const Kernel& kernel, Index n) {
+  return is_stationary(kernel) && !kernel.gamma && n <= kMostForExactScale;
 }
 
-Kernel with_scale(Kernel kernel, double spread, Index n) {
-  if (spread < 1e-24) {  // Copies of one shape in several poses differ by rounding alone.
-    fail("gamma=\"scale\" needs shapes that differ, but the ", n,
-         " sample(s) have no spread. Give gamma as a number.");
+Kernel fit_with_all_pairs(const Records& shapes, const Kernel& kernel, double* squared,
+                          Runner& runner) {
+  check_kernel(kernel);
+  const Index n = shapes.size();
+  Formula formula = spread_formula(kernel);
+  fill_symmetric(formula, shapes, squared, runner);
+  const std::vector<double> ones(n, 1.0);
+  double total = 0;
+  for (Index i = 1; i < n; ++i) total += simd::routines().dot(squared + i * n, ones.data(), i);
+  const Kernel fitted = with_scale(kernel, 2 * total / static_cast<double>(n * n), n);
+  if (const double needed = kernel_formula(fitted).careful_below; needed > formula.careful_below) {
+    formula.careful_below = needed;
+    fill_symmetric(formula, shapes, squared, runner);
   }
-  kernel.gamma = kernel.type == KernelType::gaussian ? 1 / spread : 1 / std::sqrt(spread);
-  return kernel;
+  return fitted;
 }
 
 Kernel fit_kernel(const Records& shapes, std::span<const Index> ids, const Kernel& kernel,
                   Runner& runner) {
   check_kernel(kernel);
   if (is_stationary(kernel) ? kernel.gamma : kernel.divisor) return kernel;
+  if (needs_all_pairs(kernel, shapes.size()) && (ids.empty() || std::ssize(ids) == shapes.size())) {
+    return fit_with_all_pairs(shapes, kernel, Buffer(shapes.size() * shapes.size()).data(), runner);
+  }
   std::vector<Index> members(ids.begin(), ids.end());
   if (ids.empty()) {
     members.resize(shapes.size());

@@ -24,15 +24,13 @@ void check_kernel(const Kernel& kernel);
 /// The value of the kernel for shape i and itself.
 [[nodiscard]] double self_kernel(const Formula& formula, const Records& shapes, Index i);
 
-/// Up to this many shapes, gamma="scale" is the mean over all pairs.
-inline constexpr Index kMostForExactScale = 1024;
+/// Whether fitting this kernel to n shapes computes all their D², which are then worth keeping.
+[[nodiscard]] bool needs_all_pairs(const Kernel& kernel, Index n);
 
-/// The formula of the D² whose mean sets gamma="scale".
-[[nodiscard]] Formula spread_formula(const Kernel& kernel);
-
-/// The kernel with gamma="scale", given the mean D² of n shapes.
-/// @throws std::invalid_argument if that is no more than rounding.
-[[nodiscard]] Kernel with_scale(Kernel kernel, double spread, Index n);
+/// fit_kernel for such a kernel, which also writes the (n, n) matrix of D² as accurately as the
+/// fitted kernel needs it.
+[[nodiscard]] Kernel fit_with_all_pairs(const Records& shapes, const Kernel& kernel,
+                                        double* squared, Runner& runner);
 
 /// fit_kernel on the shapes `ids`, or on all if it is empty.
 [[nodiscard]] Kernel fit_kernel(const Records& shapes, std::span<const Index> ids,

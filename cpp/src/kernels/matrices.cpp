@@ -50,24 +50,15 @@ void kernel_matrix(ShapesView x, ShapesView y, const Kernel& kernel, std::span<d
 
 void kernel_matrix(ShapesView x, const Kernel& kernel, std::span<double> out,
                    const Execution& execution) {
-  if (!is_stationary(kernel) || kernel.gamma || x.n > kMostForExactScale) {
+  if (!needs_all_pairs(kernel, x.n)) {
     fill(x, nullptr, kernel, out, execution);
     return;
   }
-  // Here gamma needs every D², so they are computed once and then turned into kernel values.
-  check_kernel(kernel);
-  const Formula squared = spread_formula(kernel);
-  fill(x, nullptr, kernel.allow_reflection, out, execution, [&](auto&, auto&) { return squared; });
-  const std::vector<double> ones(x.n, 1.0);
-  double total = 0;
-  for (Index i = 1; i < x.n; ++i) total += simd::routines().dot(&out[i * x.n], ones.data(), i);
-  const Kernel fitted = with_scale(kernel, 2 * total / static_cast<double>(out.size()), x.n);
-  const Formula formula = kernel_formula(fitted);
-  if (formula.careful_below > squared.careful_below) {  // So narrow a kernel needs more digits.
-    fill(x, nullptr, fitted, out, execution);
-    return;
-  }
-  Runner(execution).parallel_ranges(std::ssize(out), 30, [&](Index begin, Index end) {
+  Runner runner(execution);
+  const Records shapes(x, "X", kernel.allow_reflection, runner);
+  check_size(out.size(), x.n * x.n, "out");
+  const Formula formula = kernel_formula(fit_with_all_pairs(shapes, kernel, out.data(), runner));
+  runner.parallel_ranges(std::ssize(out), 30, [&](Index begin, Index end) {
     simd::routines().from_squared(&out[begin], end - begin, formula, &out[begin]);
   });
 }

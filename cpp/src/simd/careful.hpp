@@ -12,23 +12,27 @@ namespace kendall_ext::simd::KENDALL_EXT_ISA {
 struct LaneMatrices {
   const double* start[kLanes];
   Index step;
+  bool shared;  ///< Whether all lanes have the same matrix.
 
   /// Matrices `spacing` apart. Lanes from `count` on repeat the last.
   LaneMatrices(const double* first, Index spacing, Index count, Index element_step = 1)
-      : step(element_step) {
+      : step(element_step), shared(spacing == 0) {
     for (Index lane = 0; lane < kLanes; ++lane) {
       start[lane] = first + min(lane, count - 1) * spacing;
     }
   }
 
-  KENDALL_EXT_INLINE Vec operator[](Index i) const { return gather(start, i * step); }
+  KENDALL_EXT_INLINE Vec operator[](Index i) const {
+    if (shared) return splat(start[0][i]);
+    return step == kLanes ? load(start[0] + i * kLanes) : gather(start, i * step);  // A panel?
+  }
 };
 
 /// The triangular factor of [Z W] = QT, as 2m columns of 2m. Q changes no distance.
 template <Index M>
 inline void reduce_pair(const LaneMatrices& z, const LaneMatrices& w, Index depth, Index m,
                         Vec* t) {
-  constexpr Index kChunk = M ? 32 : 16;
+  constexpr Index kChunk = M ? 64 : 16;
   Vec rows[2 * kRoom<M> * kChunk];
   for (Index i = 0; i < 4 * m * m; ++i) t[i] = Vec{};
   for (Index first = 0; first < depth; first += kChunk) {

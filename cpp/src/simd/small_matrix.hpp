@@ -138,13 +138,25 @@ inline void superimpose(Vec* z, Vec* w, Index any_m, Index depth, Index stride,
   }
 }
 
+/// A dot product in four chains, for lengths at which one would wait on itself.
+KENDALL_EXT_INLINE Vec long_dot(const Vec* a, const Vec* b, Index count) {
+  Vec sums[4] = {};
+  Index i = 0;
+  for (; i + 4 <= count; i += 4) {
+    KENDALL_EXT_UNROLL
+    for (Index s = 0; s < 4; ++s) sums[s] = fma(a[i + s], b[i + s], sums[s]);
+  }
+  for (; i < count; ++i) sums[0] = fma(a[i], b[i], sums[0]);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /// Updates the upper triangle t (n columns of n) so that tᵀt grows by rowsᵀrows, by Householder
 /// reflections. `rows` is n columns of `count`, `stride` apart, and is destroyed.
 /// @param gains if not null, receives what each squared diagonal entry gained.
 inline void absorb_rows(Vec* t, Index n, Vec* rows, Index count, Index stride, Vec* gains) {
   for (Index j = 0; j < n; ++j) {
     const Vec* v = rows + j * stride;
-    const Vec gain = dot(v, v, count);
+    const Vec gain = long_dot(v, v, count);
     if (gains) gains[j] = gain;
     const Vec norm = sqrt(fma(t[j * n + j], t[j * n + j], gain));
     const Vec head = t[j * n + j] + norm;
@@ -152,9 +164,10 @@ inline void absorb_rows(Vec* t, Index n, Vec* rows, Index count, Index stride, V
     t[j * n + j] = norm;
     for (Index c = j + 1; c < n; ++c) {
       Vec* column = rows + c * stride;
-      const Vec factor = scale * fma(head, t[c * n + j], dot(v, column, count));
+      const Vec factor = scale * fma(head, t[c * n + j], long_dot(v, column, count));
       t[c * n + j] = -fma(factor, head, t[c * n + j]);
-      for (Index i = 0; i < count; ++i) column[i] = fma(factor, v[i], column[i]);
+      _Pragma("GCC unroll 4") for (Index i = 0; i < count; ++i) column[i] =
+          fma(factor, v[i], column[i]);
     }
   }
 }

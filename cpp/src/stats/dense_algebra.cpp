@@ -5,17 +5,18 @@
 #include <stdexcept>
 
 #include "simd/routines.hpp"
+#include "stats/lanczos.hpp"
 
 namespace kendall_ext {
 namespace {
 
 constexpr Index kLargeEigenproblem = 32;  // Below it, an outside call costs more than it saves.
 
-void leading_eigenpairs(MatrixView symmetric, Index count, double* values, double* vectors) {
-  const Index size = symmetric.rows;
-  const Eigen::MatrixXd matrix = Eigen::Map<const Eigen::MatrixXd>(symmetric.data, size, size);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(matrix);
+using Eigensolver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
+
+void copy_leading(const Eigensolver& solver, Index count, double* values, double* vectors) {
   if (solver.info() != Eigen::Success) throw std::runtime_error("The eigensolver failed.");
+  const Index size = solver.eigenvalues().size();
   for (Index j = 0; j < count; ++j) {
     values[j] = solver.eigenvalues()[size - 1 - j];
     std::copy_n(solver.eigenvectors().data() + (size - 1 - j) * size, size, vectors + j * size);
@@ -23,6 +24,18 @@ void leading_eigenpairs(MatrixView symmetric, Index count, double* values, doubl
 }
 
 }  // namespace
+
+void tridiagonal_eigenpairs(std::span<const double> diagonal, std::span<const double> beside,
+                            Index count, double* values, double* vectors) {
+  using Vector = Eigen::Map<const Eigen::VectorXd>;
+  // The solver's tolerances assume entries of about 1.
+  const double scale = std::max(std::ranges::max(diagonal), 1e-300);
+  Eigensolver solver;
+  solver.computeFromTridiagonal(Vector(diagonal.data(), std::ssize(diagonal)) / scale,
+                                Vector(beside.data(), std::ssize(beside)) / scale);
+  copy_leading(solver, count, values, vectors);
+  for (Index j = 0; j < count; ++j) values[j] *= scale;
+}
 
 void DenseAlgebra::multiply(MatrixView a, MatrixView b, double* out) const {
   const Index rows = a.transposed ? a.columns : a.rows;
@@ -60,10 +73,15 @@ GramSpectrum DenseAlgebra::gram_spectrum(MatrixView a, Index count) const {
   multiply(of_rows ? a : a.transpose(), of_rows ? a.transpose() : a, gram.data());
   GramSpectrum spectrum{of_rows, std::vector<double>(count), std::vector<double>(count * size)};
   const MatrixView symmetric{gram.data(), size, size};
+  double* const values = spectrum.values.data();
+  double* const vectors = spectrum.vectors.data();
+  if (size > 300 + 30 * count && lanczos(symmetric, count, values, vectors, runner_))
+    return spectrum;
   if (outside_.eigen && size > kLargeEigenproblem) {
-    outside_.eigen(symmetric, count, spectrum.values.data(), spectrum.vectors.data());
+    outside_.eigen(symmetric, count, values, vectors);
   } else {
-    leading_eigenpairs(symmetric, count, spectrum.values.data(), spectrum.vectors.data());
+    const Eigen::MatrixXd matrix = Eigen::Map<const Eigen::MatrixXd>(gram.data(), size, size);
+    copy_leading(Eigensolver(matrix), count, values, vectors);
   }
   return spectrum;
 }

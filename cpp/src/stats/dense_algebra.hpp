@@ -1,4 +1,5 @@
 #pragma once
+#include <span>
 #include <vector>
 
 #include "kendall_ext/linear_algebra.hpp"
@@ -26,6 +27,10 @@ class DenseAlgebra {
   const LinearAlgebra& outside_;
   Runner& runner_;
 };
+
+/// The leading eigenpairs, as in LinearAlgebra::eigen, of a symmetric tridiagonal matrix.
+void tridiagonal_eigenpairs(std::span<const double> diagonal, std::span<const double> beside,
+                            Index count, double* values, double* vectors);
 
 /// A row-major copy of the transpose of a row-major (rows, columns) matrix.
 [[nodiscard]] Buffer transposed_copy(const double* a, Index rows, Index columns);

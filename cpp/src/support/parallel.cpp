@@ -25,7 +25,7 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr int kMaxThreads = 1024;
-constexpr double kFlopsPerThread = 2e5;  // Less work than this takes less time than a wake-up.
+constexpr double kFlopsPerThread = 1e6;  // Less work than this takes less time than a wake-up.
 
 /// Unwinds a worker after the progress callback has thrown on the calling thread.
 struct Cancelled : std::exception {};

@@ -10,6 +10,22 @@
 namespace kendall_ext {
 namespace {
 
+/// The kernel of one fit. Distances that gamma needs are kept for the solver.
+struct FittedKernel {
+  Buffer squared;
+  Kernel kernel;
+  KernelSource source;
+
+  FittedKernel(const Records& records, std::span<const Index> ids, const Kernel& given,
+               Runner& runner)
+      : squared(needs_all_pairs(given, records.size()) && std::ssize(ids) == records.size()
+                    ? Buffer(records.size() * records.size())
+                    : Buffer()),
+        kernel(squared.data() ? fit_with_all_pairs(records, given, squared.data(), runner)
+                              : fit_kernel(records, ids, given, runner)),
+        source{records, kernel_formula(kernel), squared.data()} {}
+};
+
 /// Joins the pairs' solutions into one list of support shapes, class by class.
 void collect(std::span<const PairSolution> solutions, std::span<const Index> labels,
              Index n_classes, SvcFit& fit) {
@@ -54,10 +70,10 @@ SvmFit fit_single(ShapesView shapes, const Options& options, std::span<const dou
   const std::vector<Index> ids = weighted_specimens(weights, shapes.n);
   std::vector<double> beta(ids.size());
   Variables variables = start(ids, beta);
-  const Kernel kernel = fit_kernel(records, ids, options.kernel, runner);
-  const KernelSource source{records, kernel_formula(kernel)};
+  const FittedKernel fitted(records, ids, options.kernel, runner);
   Buffer cache(cache_length(std::ssize(ids), options.solver.cache_size));
-  Solver solver(source, ids, std::move(variables), std::span(cache.data(), cache.size()), runner);
+  Solver solver(fitted.source, ids, std::move(variables), std::span(cache.data(), cache.size()),
+                runner);
   solver.move(weighted_specimens({}, std::ssize(ids)), beta);
   PairSolution solution = solution_of(solver, solver.solve(options.solver, 1));
   if constexpr (std::is_same_v<Options, OneClassOptions>) {
@@ -73,7 +89,8 @@ SvmFit fit_single(ShapesView shapes, const Options& options, std::span<const dou
     solution.support = {ids[0]};
     solution.coefficients = {0.0};
   }
-  return {kernel, solution.support, solution.coefficients, solution.intercept, solution.report};
+  return {fitted.kernel, solution.support, solution.coefficients, solution.intercept,
+          solution.report};
 }
 
 }  // namespace
@@ -88,8 +105,8 @@ SvcFit fit_svc(ShapesView shapes, std::span<const Index> labels, Index n_classes
   const TrainingSet training(ids, labels, n_classes, options, weights);
   SvcFit fit;
   fit.class_weight = training.class_weight();
-  fit.parameters.kernel = fit_kernel(records, ids, options.kernel, runner);
-  const KernelSource source{records, kernel_formula(fit.parameters.kernel)};
+  const FittedKernel fitted(records, ids, options.kernel, runner);
+  fit.parameters.kernel = fitted.kernel;
 
   const std::vector<ClassPair> pairs = class_pairs(n_classes);
   std::vector<Index> sizes(pairs.size());
@@ -101,7 +118,7 @@ SvcFit fit_svc(ShapesView shapes, std::span<const Index> labels, Index n_classes
       solutions[p].intercept = training.constant_decision(pairs[p]);
       return;
     }
-    Solver solver = training.solver(source, pairs[p], options.C, cache, runner);
+    Solver solver = training.solver(fitted.source, pairs[p], options.C, cache, runner);
     const double share = static_cast<double>(sizes[p]) / total;
     solutions[p] = solution_of(solver, solver.solve(options.solver, share));
   };

@@ -134,6 +134,10 @@ const double* Solver::row(Index i, const double* pinned) {
   } else {
     columns_.prepare();
     columns_.fill(std::span(ids_).subspan(i, 1), 0, n, &values);
+    // One row reads all the shapes. If they overflow the CPU's cache, a tile is many times cheaper
+    // by the row, so a solver that has needed this many takes the rest at once.
+    const bool bulky = source_.matrix == nullptr && n * source_.shapes.record_size() > 250'000;
+    if (bulky && ++rows_computed_ == n / 10) load_all_rows();
   }
   return values;
 }
@@ -171,9 +175,9 @@ void Solver::move(std::span<const Index> which, std::span<const double> values) 
 void Solver::load_all_rows() {
   std::vector<Term> terms;
   for (Index i = 0; i < variables.size() && !cache_.full(); ++i) {
-    terms.push_back({ids_[i], 0, new_row(i), false, find_above(i)});
+    if (!cache_.find(i)) terms.push_back({ids_[i], 0, new_row(i), false, find_above(i)});
   }
-  columns_.load(terms);
+  if (!terms.empty()) columns_.load(terms);
 }
 
 void Solver::hold_out(Index i) {

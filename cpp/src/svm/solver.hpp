@@ -78,7 +78,8 @@ class Solver {
   std::vector<double> diagonal_;
   RowCache cache_;
   Columns columns_;
-  Index last_moved_ = 0;  ///< How many variables the last move() changed.
+  Index last_moved_ = 0;     ///< How many variables the last move() changed.
+  Index rows_computed_ = 0;  ///< How many rows were computed one at a time.
   Solver* parent_ = nullptr;
   /// Where the variables lie in the parent, in its parent, and so on.
   std::vector<std::vector<Index>> positions_;
