@@ -25,8 +25,9 @@ def simulate(
 
 
 def preshapes(X: np.ndarray) -> np.ndarray:
-    Z = X - X.mean(axis=1, keepdims=True)
-    return Z / np.sqrt(np.einsum("nkm,nkm->n", Z, Z))[:, None, None]
+    Z = X - (np.full(X.shape[1], 1 / X.shape[1]) @ X)[:, None]
+    Z *= np.einsum("nkm,nkm->n", Z, Z)[:, None, None] ** -0.5
+    return Z
 
 
 def invariants(X: np.ndarray) -> np.ndarray:

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-# Thread pools spin for a while after a call, and would take a core from whoever runs next.
-_SETTLE_SECONDS = 0.15
+
+def settle() -> None:
+    """Thread pools spin for a while after a call, and would take a core from whoever runs next."""
+    time.sleep(0.15)
 
 
 @dataclass
@@ -19,9 +21,10 @@ class Timing:
     result: Any
 
 
-def timed(call: Callable[[], Any], budget: float = 1.0) -> Timing:
+def timed(call: Callable[[], Any], budget: float = 1.0, settled: bool = False) -> Timing:
     """The best time of repeated calls: three or more unless one takes over ten budgets."""
-    time.sleep(_SETTLE_SECONDS)
+    if not settled:
+        settle()
     times: list[float] = []
     while sum(times) < (budget if len(times) >= 3 else 10 * budget) and len(times) < 2000:
         result = None  # Freeing the last result is not part of the next call.

@@ -14,6 +14,7 @@ from numpy.testing import assert_array_equal
 
 import kendall_ext as ke
 import reference as ref
+from test_docs import samples
 
 SOURCE = Path(__file__).parents[1] / "cpp"
 ENVIRONMENT = {
@@ -66,6 +67,7 @@ def test_the_examples_configure_on_their_own(cmake_dir, tmp_path):
     [
         (ke.ShapeSVC(size_weight=0.01), ["é", "a b", "c"]),
         (ke.ShapeSVC(kernel="linear", allow_reflection=True), [7, -1]),
+        (ke.ShapeDiscriminant(priors=[1, 3, 2]), ["a", "b", "c"]),
         (ke.ShapeSVCCV(kernel="laplacian"), [1, 2, 3]),
         (ke.ShapeKNeighborsClassifier(4, metric="embedding", weights="distance"), ["x", "y", "z"]),
     ],
@@ -98,3 +100,16 @@ def test_instruction_sets_share_no_code_and_run_none_at_load(cmake_dir):
         assert "_GLOBAL__sub_I" not in symbols
         for name in re.findall(r"^\w+ [A-Zu] (.*)$", symbols, re.MULTILINE):
             assert f"simd::{level}::" in name or name.startswith("DW.ref."), name
+
+
+def test_the_manual_sample_runs(cmake_dir, tmp_path):
+    (sample,) = samples(SOURCE.parent / "docs" / "cpp.md", "cpp")
+    (tmp_path / "main.cpp").write_text(sample, "utf-8")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(sample CXX)\n"
+        "find_package(kendall_ext CONFIG REQUIRED)\nadd_executable(sample main.cpp)\n"
+        "target_link_libraries(sample PRIVATE kendall_ext::kendall_ext)\n"
+    )
+    run("cmake", "-B", "build", f"-Dkendall_ext_DIR={cmake_dir}", "-GNinja", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    assert run(tmp_path / "build" / "sample") == "1\n"

@@ -89,9 +89,9 @@ def pca(bench: Bench, n: int) -> None:
     )
 
 
-def numpy_kmeans(X: np.ndarray, n_clusters: int) -> float:
+def numpy_kmeans(X: np.ndarray, n_clusters: int, gamma: float = GAMMA) -> float:
     """Ten restarts of Lloyd's algorithm from k-means++ seeds; only moved shapes cost a row."""
-    K = baselines.gaussian_kernel(X, None, GAMMA)
+    K = baselines.gaussian_kernel(X, None, gamma)
     n, rng, one_hot = len(K), np.random.default_rng(0), np.eye(n_clusters)
     best = np.inf
     for _ in range(10):

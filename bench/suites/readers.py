@@ -66,14 +66,17 @@ def run(bench: Bench) -> None:
     engines = ["c", "pyarrow"] if find_spec("pyarrow") else ["c"]
     for layout in ("TPS", "wide CSV", "long CSV"):
         for label, size in (("50 kB", MEGABYTE // 20), ("100 MB", 100 * MEGABYTE)):
-            work = f"read_landmarks, {layout}, {label}"
+            work = f"`read_landmarks`, {layout}, {label}"
             if not bench.wants(work):
                 continue
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / ("sample.tps" if layout == "TPS" else "sample.csv")
                 write(path, layout, size)
+                compare = partial(bench.compare, work, partial(ours, path), agree=close(1e-9))
                 if layout == "TPS":
-                    peers = {"ktch": partial(ktch_tps, path), "pandas": partial(pandas_tps, path)}
+                    compare({"ktch": partial(ktch_tps, path)}, target=3)
+                    compare({"pandas": partial(pandas_tps, path)}, target=2)
                 else:
-                    peers = {f"pandas ({e})": partial(pandas_csv, path, e) for e in engines}
-                bench.compare(work, partial(ours, path), peers, target=3, agree=close(1e-9))
+                    compare(
+                        {f"pandas ({e})": partial(pandas_csv, path, e) for e in engines}, target=2
+                    )

@@ -5,7 +5,8 @@
 
 int main() {
   int failures = 0;
-  for (const auto test : {testing::test_kernels, testing::test_svm, testing::test_storage}) {
+  for (const auto test : {testing::test_kernels, testing::test_statistics, testing::test_svm,
+                          testing::test_storage}) {
     try {
       test();
     } catch (const std::exception& error) {

@@ -61,6 +61,7 @@ struct Sample {
 };
 
 void test_kernels();
+void test_statistics();
 void test_svm();
 void test_storage();
 

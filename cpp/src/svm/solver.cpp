@@ -10,7 +10,7 @@
 namespace kendall_ext {
 namespace {
 
-constexpr Index kSmallestWorkingSet = 768;
+constexpr Index kSmallestWorkingSet = 320;
 constexpr Index kLargestWorkingSet = 3072;
 constexpr Index kSmallestToShrink = 192;
 
@@ -84,11 +84,13 @@ std::span<double> Solver::lend_cache(Index child_size) {
   return cache_.unused();
 }
 
-/// It grows with the free variables, since those keep moving each other.
+/// Small sets waste the fewest kernel rows. Larger ones pay where each round must scan many
+/// variables, and where many free ones keep moving each other.
 Index Solver::working_size() const {
   Index n_free = 0;
   for (Index i = 0; i < variables.size(); ++i) n_free += variables.is_free(i) ? 1 : 0;
-  return std::clamp(2 * n_free / 5, kSmallestWorkingSet, kLargestWorkingSet);
+  const Index least = std::min<Index>(variables.size() / 24, 1024);
+  return std::clamp(std::max(2 * n_free / 5, least), kSmallestWorkingSet, kLargestWorkingSet);
 }
 
 simd::DualState Solver::state() {

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.21)
+project(kendall_ext_sweep LANGUAGES CXX)
+if(NOT TARGET kendall_ext::kendall_ext)
+  find_package(kendall_ext CONFIG REQUIRED)
+endif()
+add_executable(cpp_api cpp_api.cpp)
+target_link_libraries(cpp_api PRIVATE kendall_ext::kendall_ext)
