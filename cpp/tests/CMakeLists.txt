@@ -22,3 +22,6 @@ foreach(level baseline avx2 avx512)  # A CPU that lacks a level takes the next o
   set_tests_properties(api_${level} PROPERTIES ENVIRONMENT KENDALL_EXT_ISA=${level})
 endforeach()
 add_subdirectory(../examples examples)
+if(KENDALL_EXT_SOURCE)
+  add_subdirectory(../../bench/sweep sweep)  # Only built, so that it is checked too.
+endif()

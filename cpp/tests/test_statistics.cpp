@@ -64,7 +64,7 @@ void tests_tell_different_shapes_apart() {
   const Sample first(30, 6, 3);
   const Sample second(21, 6, 3);
   for (int method = 0; method < 4; ++method) {
-    const TwoSampleOptions options{static_cast<TestMethod>(method), 99};
+    const TwoSampleOptions options{static_cast<TwoSampleMethod>(method), 99};
     CHECK(two_sample_test(first.view(), second.view(), options).pvalue == 0.01);
   }
 }

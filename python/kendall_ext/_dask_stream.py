@@ -20,7 +20,7 @@ try:
     dask, da = import_module("dask"), import_module("dask.array")
 except ImportError as error:
     raise ImportError(
-        "kendall_ext.distributed needs Dask: pip install 'kendall_ext[dask]'."
+        'kendall_ext.distributed needs Dask: pip install ".[dask]" in the source folder.'
     ) from error
 
 _SUMMED_AT_ONCE = 4
