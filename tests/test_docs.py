@@ -19,7 +19,7 @@ def samples(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def check_session(sample, capsys):
+def check_command(sample, capsys):
     """Runs `$ kendall-ext …` and compares what it prints. An ellipsis stands for any text."""
     command, _, shown = sample.partition("\n")
     capsys.readouterr()
@@ -37,7 +37,7 @@ def test_samples_run_in_order(page, tmp_path, monkeypatch, capsys):
     names = {"__name__": "__main__"}
     for sample in samples(page, "(?:python|console)"):
         if sample.startswith("$ "):
-            check_session(sample, capsys)
+            check_command(sample, capsys)
         else:
             exec(compile(sample, page.name, "exec"), names)
     assert names["ke"] is ke
