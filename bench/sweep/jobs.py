@@ -14,6 +14,8 @@ from harness import close
 Call = Callable[[], Any]
 Pair = tuple[Call, Call | None]  # Ours, and the peer if there is one.
 
+SAME_NUMBERS = close(1e-8)
+
 
 @dataclass
 class Sample:
@@ -61,7 +63,7 @@ class Job:
     peer: str
     cost: float  # Rough nanoseconds for the slower side.
     prepare: Callable[[], Pair]  # Untimed.
-    agree: Callable[[Any, Any], bool] = close(1e-8)
+    agree: Callable[[Any, Any], bool] = SAME_NUMBERS
 
 
 def on(
