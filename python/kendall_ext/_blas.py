@@ -4,6 +4,7 @@ NumPy's BLAS, SciPy's BLAS and the core each have a pool of threads that spin wh
 problem they take each other's cores, and every hand-over waits for the scheduler.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
 from functools import cache, wraps
@@ -23,12 +24,18 @@ def _pools() -> Any:
 
 
 class _SharedLimit:
-    """The limit is process-wide, so the first Python thread in sets it and the last out lifts it."""
+    """The limit is process-wide: the first Python thread in sets it and the last out lifts it."""
 
     def __init__(self) -> None:
         self.lock = Lock()
         self.users = 0
         self.restore = ExitStack()
+        # A child forked while another thread held the lock would wait for it for ever.
+        os.register_at_fork(
+            before=self.lock.acquire,
+            after_in_parent=self.lock.release,
+            after_in_child=self.lock.release,
+        )
 
     @contextmanager
     def __call__(self, wanted: bool) -> Iterator[None]:
