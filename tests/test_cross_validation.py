@@ -93,7 +93,17 @@ def test_leave_one_out_of_other_estimators_equals_refits(model):
     assert not hasattr(model, "n_landmarks_")
 
 
-@pytest.mark.parametrize("model", [ke.ShapeSVC(), ke.ShapeSVR()], ids=str)
+def test_folds_that_leave_one_class_are_refused():
+    X, y = ref.labelled_shapes(0, 12)
+    with pytest.raises(ValueError, match="Class True has only one specimen"):
+        ke.leave_one_out(ke.ShapeSVC(), X, np.arange(12) == 3)
+    with pytest.raises(ValueError, match="fold 0 trains on only one class"):
+        ke.ShapeSVCCV(cv=GroupKFold(2)).fit(X, y, groups=y)
+
+
+@pytest.mark.parametrize(
+    "model", [ke.ShapeSVC(), ke.ShapeSVR(), make_pipeline(ke.ShapeSVC())], ids=str
+)
 def test_leave_one_out_names_a_bad_specimen_by_its_own_index(model):
     X, y = ref.labelled_shapes(0, 12)
     X[7, 0, 0] = np.nan

@@ -106,6 +106,12 @@ def test_the_default_regression_does_not_depend_on_the_unit_of_y():
     assert_allclose(ke.ShapeSVR().fit(X, np.full(150, 3.5)).predict(X[:2]), 3.5)
 
 
+def test_an_offset_in_y_moves_only_the_intercept():
+    target = np.round(2**10 * ke.distance(X, X[0]))
+    plain, shifted = (ke.ShapeSVR(tol=1e-6).fit(X, target + offset) for offset in (0, 2.0**45))
+    assert_allclose(shifted.predict(X) - 2.0**45, plain.predict(X), atol=0.02)
+
+
 def test_the_one_class_machine_rejects_another_shape():
     shapes = ref.random_shapes(0, 600, 6, 3, spread=0.1)
     model = ke.ShapeOneClassSVM(nu=0.1).fit(shapes[:400])

@@ -114,6 +114,8 @@ class ShapeEstimator(BaseEstimator):
             shapes = as_shapes(array, "X", self.n_dim)[0]
         if len(shapes) == 0:
             raise ValueError("X holds no specimens.")
+        if shapes.size == 0:
+            raise ValueError(f"X has shape {shapes.shape}, so its specimens have no coordinates.")
         self.n_landmarks_: int = shapes.shape[1]
         self.n_dim_: int = shapes.shape[2]
         self.n_features_in_ = self.n_landmarks_ * self.n_dim_

@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 
-from . import _core
 from ._arrays import as_floats
-from ._base import ShapeEstimator
-from ._labels import Labels, encode_labels, one_per_specimen
+from ._labels import Labels, one_per_specimen
 from ._progress import progress_bar
 
 
@@ -25,7 +23,7 @@ def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool =
     estimator : estimator
         It is cloned, and stays as it is.
     X : array of shape (n, k, m), or whatever rows the estimator takes
-    y : array of shape (n,) or (n, n_targets)
+    y : array of shape (n,), (n, n_targets), or (n, k, m) for `GeodesicRegression`
     verbose : bool
         Whether to show a progress bar.
 
@@ -42,24 +40,27 @@ def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool =
         if shortcut is not None:
             return shortcut
 
-    rows: Any = X.iloc if hasattr(X, "iloc") else as_floats(X, "X")
+    rows: Any = X.iloc if hasattr(X, "iloc") else np.atleast_1d(as_floats(X, "X"))
     n = len(rows[:])
     if n < 2:
         raise ValueError(f"Leave-one-out needs at least 2 specimens, got {n}.")
     targets = (
-        np.asarray(y) if np.ndim(y) == 2 and len(np.asarray(y)) == n else one_per_specimen(y, n)
+        np.asarray(y) if np.ndim(y) >= 2 and len(np.asarray(y)) == n else one_per_specimen(y, n)
     )
-    # A refit would name a bad specimen by its place in that training set, so look first.
-    if isinstance(model, ShapeEstimator):
-        _core.preshape(model._training_shapes(X), False, model._threads)
-        if is_classifier(model):
-            encode_labels(y, n)
     predictions = []
     with progress_bar(verbose, "Refitting") as progress:
         for i in range(n):
             others = np.arange(n) != i
-            fitted = clone(estimator).fit(rows[others], targets[others])
-            predictions.append(fitted.predict(rows[i : i + 1]))
+            try:
+                fitted = clone(estimator).fit(rows[others], targets[others])
+                predictions.append(fitted.predict(rows[i : i + 1]))
+            except ValueError as error:
+                failure = error
+                break
             if progress:
                 progress((i + 1) / n)
-    return np.concatenate(predictions)
+        else:
+            return np.concatenate(predictions)
+    # A refit names a bad specimen by its place in that training set. A fit to all names it in X.
+    model.fit(rows[:], targets)
+    raise ValueError(f"With specimen {i} held out: {failure}") from failure

@@ -129,6 +129,8 @@ SvcFit fit_svc(ShapesView shapes, std::span<const Index> labels, Index n_classes
 
 SvmFit fit_svr(ShapesView shapes, std::span<const double> targets, const SvrOptions& options,
                std::span<const double> weights, const Execution& execution) {
+  // An offset in y moves only the intercept, but left in the gradients it would cost their digits.
+  double offset = 0;
   const auto start = [&](std::span<const Index> ids, std::span<double>) {
     check_size(targets.size(), shapes.n, "y");
     check_non_negative(options.epsilon, "epsilon");
@@ -137,6 +139,9 @@ SvmFit fit_svr(ShapesView shapes, std::span<const double> targets, const SvrOpti
       if (!(std::abs(targets[i]) <= 1e100)) fail("y is ", targets[i], " for specimen ", i, ".");
       chosen.push_back(targets[i]);
     }
+    // The point of y's range that is nearest to 0, which leaves no target larger than it was.
+    offset = std::clamp(0.0, std::ranges::min(chosen), std::ranges::max(chosen));
+    for (double& target : chosen) target -= offset;
     Variables variables(chosen, options.epsilon);
     for (Index i = 0; i < variables.size(); ++i) {
       const double bound = options.C * (weights.empty() ? 1 : weights[ids[i]]);
@@ -145,7 +150,9 @@ SvmFit fit_svr(ShapesView shapes, std::span<const double> targets, const SvrOpti
     }
     return variables;
   };
-  return fit_single(shapes, options, weights, execution, start);
+  SvmFit fit = fit_single(shapes, options, weights, execution, start);
+  fit.intercept += offset;
+  return fit;
 }
 
 SvmFit fit_one_class(ShapesView shapes, const OneClassOptions& options,

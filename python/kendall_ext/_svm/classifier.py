@@ -90,6 +90,12 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
     ) -> Floats:
         """Scores (candidates, held-out specimens, classes or 1). Without folds, leave-one-out."""
         n_classes = len(self.classes_)
+        counts = np.bincount(labels)
+        if folds is None and n_classes == 2 and counts.min() == 1:
+            raise ValueError(
+                f"Class {self.classes_[counts.argmin()]} has only one specimen, so holding it out "
+                "leaves only one class; a classifier needs two."
+            )
         with progress_bar(self.verbose, "Cross-validating") as progress:
             scores, report = _core.held_out_svc(
                 shapes,

@@ -137,17 +137,27 @@ class ShapeSVCCV(OneVsOneClassifier):
             if groups is not None:
                 raise ValueError("Leave-one-out would split the groups; use cv=LeaveOneGroupOut().")
             return None
-        splitter = check_cv(self.cv, labels, classifier=True)
-        if groups is not None and (self.cv is None or isinstance(self.cv, int | np.integer)):
-            splitter = StratifiedGroupKFold(splitter.get_n_splits())
         specimens = np.arange(len(shapes))
         try:
-            return [
+            splitter = check_cv(self.cv, labels, classifier=True)
+            if groups is not None and (self.cv is None or isinstance(self.cv, int | np.integer)):
+                splitter = StratifiedGroupKFold(splitter.get_n_splits())
+            folds = [
                 (specimens[train], specimens[test])
                 for train, test in splitter.split(shapes, labels, groups)
             ]
         except IndexError as error:
             raise ValueError(f"cv gave indices that do not fit X: {error}") from error
+        except ValueError as error:
+            raise ValueError(f"cv cannot split these {len(shapes)} specimens: {error}") from error
+        for number, (train, _) in enumerate(folds):
+            if len(train) and np.ptp(labels[train]) == 0:
+                raise ValueError(
+                    f"cv: fold {number} trains on only one class, "
+                    f"{self.classes_[labels[train[0]]]}. Another class needs specimens, or groups, "
+                    "in at least two folds."
+                )
+        return folds
 
     def _grades(
         self,

@@ -16,6 +16,16 @@ from .._progress import progress_bar
 from .base import SolverEstimator, sample_weights
 
 
+def _spread(y: Floats) -> float:
+    """The standard deviation, or 1 for a constant."""
+    width = float(y.max()) - float(y.min())
+    if width == 0:
+        return 1.0
+    if not 1e-90 <= width <= 1e90:
+        raise ValueError(f"y spans {width:.3g}; give it in units that make that 1e-90 to 1e90.")
+    return float(np.std(y - y.min()))
+
+
 @estimator
 class SingleOutputMachine(SolverEstimator, KernelEstimator):
     """A machine whose model is one kernel expansion."""
@@ -82,7 +92,7 @@ class ShapeSVR(RegressorMixin, SingleOutputMachine):
         targets = as_vector(one_per_specimen(y, len(shapes)), "y", len(shapes))
         weights = sample_weights(sample_weight, len(shapes))
         used = targets if weights is None or weights.max() <= 0 else targets[weights > 0]
-        spread = float(np.std(used)) if np.ptp(used) > 0 else 1.0
+        spread = _spread(used)
         self.C_ = 10 * spread if self.C == "scale" else number(self.C, "C")
         scaled = self.epsilon == "scale"
         self.epsilon_ = 0.1 * spread if scaled else number(self.epsilon, "epsilon")
