@@ -40,10 +40,13 @@ KENDALL_EXT_INLINE void multiply_block(const double* const* rows, const Slice& s
     // Skipping the zeros of the first two landmarks saves 13 of their 18 products.
     if (slice.at == 0 && slice.depth >= 2) {
       const Vec w[] = {load(panel), load(panel + 3 * kLanes), load(panel + 4 * kLanes)};
-      sums[0] = fma(splat(z[0][3]), w[1], z[0][0] * w[0]);
-      sums[1] = z[0][3] * w[2];
-      sums[3] = z[0][4] * w[1];
-      sums[4] = z[0][4] * w[2];
+      KENDALL_EXT_UNROLL
+      for (Index g = 0; g < G; ++g) {
+        sums[9 * g] = fma(splat(z[g][3]), w[1], z[g][0] * w[0]);
+        sums[9 * g + 1] = z[g][3] * w[2];
+        sums[9 * g + 3] = z[g][4] * w[1];
+        sums[9 * g + 4] = z[g][4] * w[2];
+      }
       i = 6;
     }
   }
@@ -73,28 +76,27 @@ KENDALL_EXT_INLINE void multiply_block(const double* const* rows, const Slice& s
   for (Index s = 0; s < G * A * B; ++s) slot(s) = sums[s];
 }
 
-/// Any m from 4 on: cuts M into blocks of 4, 3 or 2 rows by 3 or 2 columns.
-inline void multiply_any(const double* const* row, const Slice& slice, Index m, Vec* cross) {
-  const auto strip = [&]<Index A>(Dim<A>, Index a) {
-    for (Index b = 0; b < m;) {
-      const bool three = m - b != 4 && m - b != 2;
-      if (three) {
-        multiply_block<1, A, 3>(row, slice, a, b, m, cross + a * m + b, nullptr);
-      } else {
-        multiply_block<1, A, 2>(row, slice, a, b, m, cross + a * m + b, nullptr);
-      }
-      b += three ? 3 : 2;
+/// Cuts 0…m into the fewest pieces of at most `Most`, evenly, and calls f(Dim<size>, first).
+template <Index Most, class F>
+KENDALL_EXT_INLINE void for_pieces(Index m, const F& f) {
+  for (Index first = 0, pieces = (m + Most - 1) / Most; pieces > 0; --pieces) {
+    const Index size = (m - first) / pieces;
+    if (size == Most) f(Dim<Most>{}, first);
+    if (size == Most - 1) f(Dim<Most - 1>{}, first);
+    if constexpr (Most > 3) {
+      if (size == Most - 2) f(Dim<Most - 2>{}, first);
     }
-    return A;
-  };
-  for (Index a = 0; a < m;) {
-    const Index left = m - a;
-    if (left == 2) {
-      a += strip(Dim<2>{}, a);
-    } else {
-      a += left % 4 == 0 ? strip(Dim<4>{}, a) : strip(Dim<3>{}, a);
-    }
+    first += size;
   }
+}
+
+/// Any m from 4 on: cuts M into blocks that fill the registers.
+inline void multiply_any(const double* const* row, const Slice& slice, Index m, Vec* cross) {
+  for_pieces<kRegisters == 32 ? 5 : 4>(m, [&]<Index A>(Dim<A>, Index a) {
+    for_pieces<kRegisters == 32 ? 5 : 3>(m, [&]<Index B>(Dim<B>, Index b) {
+      multiply_block<1, A, B>(row, slice, a, b, m, cross + a * m + b, nullptr);
+    });
+  });
 }
 
 /// Some rows against one panel.
@@ -104,7 +106,8 @@ template <Index M>
 inline void multiply(const double* const* rows, Index n_rows, const double* panel, Index depth,
                      Index any_m, Vec* cross, Vec* values, bool minors) {
   const Index m = dimension<M>(any_m);
-  constexpr Index kGroup = M == 1 ? 8 : M == 2 ? 2 : 1;  // Rows for eight independent sums.
+  // The rows whose sums fill about half the registers, which hides the latency of each.
+  constexpr Index kGroup = M == 1 ? 8 : M == 2 ? kRegisters / 8 : M == 3 ? kRegisters / 16 : 1;
   const Index most = 1536 / (m * kLanes);
   for (Index first = 0; first < depth; first += most) {
     const Slice slice{panel + first * m * kLanes, first * m, min(most, depth - first), minors};

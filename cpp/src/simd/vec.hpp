@@ -25,8 +25,14 @@ inline constexpr Index kLanes = 2;
 inline constexpr Index kLanes = 2;
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr Index kRegisters = 32;
+#else
+inline constexpr Index kRegisters = 16;
+#endif
+
 #define KENDALL_EXT_INLINE inline __attribute__((always_inline))
-#define KENDALL_EXT_UNROLL _Pragma("GCC unroll 16")
+#define KENDALL_EXT_UNROLL _Pragma("GCC unroll 32")
 
 using Vec = double __attribute__((vector_size(kLanes * 8)));
 using Mask = decltype(Vec{} < Vec{});  ///< All ones or all zeros in each lane.
