@@ -245,7 +245,9 @@ double Solver::optimise(double tol, Budget& budget, double share) {
     if (variables.size() > kSmallestToShrink && !(first && is_plain())) {
       active = active_set(variables, extremes);
     }
-    if (!active.empty() && 5 * std::ssize(active) <= 2 * variables.size()) {
+    // Repacking pays if most variables drop out, or if the rest can take plain steps.
+    const Index fifths = !is_plain() && std::ssize(active) <= kPlainSize ? 4 : 2;
+    if (!active.empty() && 5 * std::ssize(active) <= fifths * variables.size()) {
       optimise_subset(active, std::max(goal, 0.01 * gap), budget);
     } else if (is_plain()) {
       if (!first) try_newton(budget);
