@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
 
 import kendall_ext as ke
 
@@ -272,17 +273,19 @@ def test_numbers_round_as_python_rounds_them(read):
 
 def test_a_large_table_with_line_ends_inside_quotes(read):
     """It is read in parts, some of which start inside a cell that looks like rows."""
-    coords = np.random.default_rng(0).normal(size=(6000, 2, 2))
+    coords = np.random.default_rng(0).normal(size=(16_000, 2, 2))
     note = "z,z,1,2,3,4\n" * 20 + "end"
     rows = [
         f'{i},"{note}",' + ",".join(map(repr, x.ravel().tolist())) for i, x in enumerate(coords)
     ]
     text = "\n".join(["id,note,x1,y1,x2,y2", *rows])
-    data = read(text)
+    with threadpool_limits(1):  # One thread takes 4 MB at a time, and this is more.
+        data = read(text)
     assert_array_equal(data.coords, coords)
-    assert data.ids.tolist() == [str(i) for i in range(6000)]
+    assert_array_equal(read(text).coords, coords)
+    assert data.ids.tolist() == [str(i) for i in range(len(coords))]
     assert set(data.table["note"]) == {note}
-    with pytest.raises(ValueError, match=f"line {1 + 6000 * 21}: '.*x' in column 6"):
+    with pytest.raises(ValueError, match=f"line {1 + len(coords) * 21}: '.*x' in column 6"):
         read(text + "x")
 
 

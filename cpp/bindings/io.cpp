@@ -22,6 +22,10 @@ void bind_io(py::module_& module) {
     return to_array(std::move(values));
   });
 
+  module.def("format_rows", [](const Doubles& rows, char separator) {
+    return io::format_rows(as_span(rows), rows.shape(1), separator);
+  });
+
   module.def("next_row", [](std::string_view text, Index offset, char separator) {
     const io::Row row = io::next_row(text, offset, separator);
     return py::make_tuple(row.cells, row.begin, row.end);

@@ -130,6 +130,13 @@ class ColumnBuilder {
     column.codes.push_back(last_ = found);
   }
 
+  void append(const TextColumn& other) {
+    std::vector<Index> codes;
+    codes.reserve(other.levels.size());
+    for (const std::string& level : other.levels) codes.push_back(code(level));
+    for (const Index own : other.codes) column.codes.push_back(codes[own]);
+  }
+
  private:
   Index& bucket(std::string_view text) {
     for (std::size_t i = std::hash<std::string_view>()(text);; ++i) {
@@ -216,24 +223,38 @@ class TableScanner {
       cuts.push_back(static_cast<Index>(std::min(cut, text_.size())));
     } while (cuts.back() < std::ssize(text_));
 
-    std::vector<Part> parts(cuts.size() - 1);
-    runner_.parallel_for(std::ssize(parts), 20.0 * kPartBytes, [&](Index i, int) {
-      try {
-        parts[i] = read_part(cuts[i], cuts[i + 1]);
-      } catch (const std::invalid_argument&) {
-        parts[i].end = -1;
+    // A few at a time, so that the next parts reuse the memory of these.
+    const Index n_parts = std::ssize(cuts) - 1;
+    const Index wave = Index{8} * runner_.n_threads();
+    Part whole;
+    for (Index first = 0; first < n_parts; first += wave) {
+      std::vector<Part> parts(std::min(wave, n_parts - first));
+      runner_.parallel_for(std::ssize(parts), 20.0 * kPartBytes, [&](Index i, int) {
+        try {
+          parts[i] = read_part(cuts[first + i], cuts[first + i + 1]);
+        } catch (const std::invalid_argument&) {
+          parts[i].end = -1;
+        }
+      });
+      for (Index i = 0; i < std::ssize(parts); ++i) {
+        const bool follows = first + i > 0;
+        if (parts[i].end < 0 || (follows && parts[i].begin != whole.end)) {
+          runner_.checkpoint();
+          parts[i] = read_part(follows ? whole.end : cuts[0], cuts[first + i + 1]);
+        }
+        whole.end = parts[i].end;
+        whole.marks.add(parts[i].marks);
       }
-    });
-    Marks marks;
-    for (Index i = 0; i < std::ssize(parts); ++i) {
-      if (parts[i].end < 0 || (i > 0 && parts[i].begin != parts[i - 1].end)) {
-        runner_.checkpoint();
-        parts[i] = read_part(i > 0 ? parts[i - 1].end : cuts[0], cuts[i + 1]);
+      if (n_parts == 1) {
+        whole = std::move(parts[0]);
+      } else {
+        append(parts, whole);
       }
-      marks.add(parts[i].marks);
     }
-    if (layout_.decimal == 0) marks.check(text_, layout_.separator);
-    return join(parts);
+    if (layout_.decimal == 0) whole.marks.check(text_, layout_.separator);
+    Table table{std::move(whole.numbers), {}, std::move(whole.offsets)};
+    for (ColumnBuilder& text : whole.texts) table.texts.push_back(std::move(text.column));
+    return table;
   }
 
  private:
@@ -307,47 +328,35 @@ class TableScanner {
          " columns; give it one cell for each, in quotes if it holds the separator.");
   }
 
-  Table join(std::vector<Part>& parts) {
-    Table table;
-    if (parts.size() == 1) {
-      table.numbers = std::move(parts[0].numbers);
-      table.offsets = std::move(parts[0].offsets);
-      for (ColumnBuilder& text : parts[0].texts) table.texts.push_back(std::move(text.column));
-      return table;
-    }
-    std::size_t n_rows = 0;
+  /// Adds the parts to `whole`, whose `end` is already theirs.
+  void append(const std::vector<Part>& parts, Part& whole) {
+    std::size_t n_rows = whole.offsets.size();
     for (const Part& part : parts) n_rows += part.offsets.size();
-    table.texts.resize(n_texts_);
-    // One task for each text column, and one for the numbers.
-    runner_.parallel_for(n_texts_ + 1, 100.0 * static_cast<double>(n_rows), [&](Index task, int) {
-      if (task > 0) {
-        table.texts[task - 1] = join_column(parts, task - 1, n_rows);
+    // Room for the rest of the text at the same density, but never for many more than are seen.
+    const double expected =
+        1.1 * static_cast<double>(text_.size()) / static_cast<double>(whole.end);
+    const auto make_room = [&](auto& values, std::size_t width) {
+      if (values.capacity() >= n_rows * width) return;
+      const auto room = std::clamp(expected, 1.5, 32.0) * static_cast<double>(n_rows * width);
+      values.reserve(static_cast<std::size_t>(room));
+      prefer_huge_pages(values.data(), values.capacity() * sizeof values[0]);
+    };
+    whole.texts.resize(n_texts_);
+    // One task for the numbers, and one for each text column.
+    runner_.parallel_for(n_texts_ + 1, 20.0 * kPartBytes, [&](Index task, int) {
+      if (task == 0) {
+        make_room(whole.numbers, n_numbers_);
+        make_room(whole.offsets, 1);
+        for (const Part& part : parts) {
+          whole.numbers.insert(whole.numbers.end(), part.numbers.begin(), part.numbers.end());
+          whole.offsets.insert(whole.offsets.end(), part.offsets.begin(), part.offsets.end());
+        }
         return;
       }
-      table.numbers.reserve(n_rows * n_numbers_);
-      prefer_huge_pages(table.numbers.data(), table.numbers.capacity() * sizeof(double));
-      table.offsets.reserve(n_rows);
-      for (Part& part : parts) {
-        const std::vector<double> numbers = std::move(part.numbers);
-        table.numbers.insert(table.numbers.end(), numbers.begin(), numbers.end());
-        table.offsets.insert(table.offsets.end(), part.offsets.begin(), part.offsets.end());
-      }
+      ColumnBuilder& joined = whole.texts[task - 1];
+      make_room(joined.column.codes, 1);
+      for (const Part& part : parts) joined.append(part.texts[task - 1].column);
     });
-    return table;
-  }
-
-  TextColumn join_column(const std::vector<Part>& parts, Index index, std::size_t n_rows) {
-    ColumnBuilder joined;
-    joined.column.codes.reserve(n_rows);
-    std::vector<Index> codes;
-    for (const Part& part : parts) {
-      runner_.checkpoint();
-      const TextColumn& column = part.texts[index].column;
-      codes.clear();
-      for (const std::string& level : column.levels) codes.push_back(joined.code(level));
-      for (const Index code : column.codes) joined.column.codes.push_back(codes[code]);
-    }
-    return std::move(joined.column);
   }
 
   std::string_view text_;

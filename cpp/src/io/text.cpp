@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 namespace kendall_ext::io {
@@ -106,6 +107,20 @@ std::optional<Number> parse_number(std::string_view cell, char decimal) {
   if (negative) number.value = -number.value;
   number.grouped = number.mark != 0 && digits.size() <= 7 && in_thousands(digits, decimal);
   return number;
+}
+
+std::string format_rows(std::span<const double> values, Index width, char separator) {
+  std::string text;
+  std::array<char, 32> digits{};
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const std::string_view cell(
+        digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), values[i]).ptr);
+    text += std::isnan(values[i]) ? "NA" : cell;
+    // With a point in every number, no reader need wonder whether 1.234 is in thousands.
+    if (std::isfinite(values[i]) && cell.find_first_of(".e") == cell.npos) text += ".0";
+    text += (i + 1) % width == 0 ? '\n' : separator;
+  }
+  return text;
 }
 
 }  // namespace kendall_ext::io

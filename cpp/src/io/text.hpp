@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,9 @@ struct Number {
 /// Reads a trimmed cell. Returns nothing unless it is a finite number or stands for a missing one.
 /// @param decimal the decimal mark, or 0 for either. The other mark may separate thousands.
 [[nodiscard]] std::optional<Number> parse_number(std::string_view cell, char decimal);
+
+/// A line for each row of `width` values, in the fewest digits that read back exactly. NaN is NA.
+[[nodiscard]] std::string format_rows(std::span<const double> values, Index width, char separator);
 
 /// The fast path: reads a finite number with a decimal point at `begin`.
 /// Returns its end, or null if there is none.

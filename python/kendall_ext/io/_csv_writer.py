@@ -57,10 +57,14 @@ def _join(header: Sequence[str], rows: Iterable[Iterable[str]], separator: str) 
     return "\n".join([separator.join(names), *map(separator.join, rows), ""])
 
 
+def separator_for(path: str | os.PathLike[str]) -> str:
+    return "\t" if os.fspath(path).lower().endswith(".tsv") else ","
+
+
 def write_rows(
     path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[str]]
 ) -> None:
     """Write cells that are already protected and quoted."""
-    text = _join(header, rows, "\t" if os.fspath(path).lower().endswith(".tsv") else ",")
+    text = _join(header, rows, separator_for(path))
     # Without the byte-order mark, Excel reads other letters in the system's code page.
     write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))

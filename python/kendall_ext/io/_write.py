@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arrays import Floats, as_shapes
-from .._core import write_atomically
+from .._core import format_rows, write_atomically
 from ._cells import cell_texts, protect
-from ._csv_writer import as_columns, quote, write_rows
+from ._csv_writer import as_columns, quote, separator_for, write_rows
 from ._header import wide_layout
 from ._landmarks import Landmarks, listing, quoted, text_array
 from ._read import FilePath, path_text
@@ -72,7 +72,7 @@ def write_landmarks(
         if suffix == ".tps":
             write_atomically(path, "".join(_tps_records(data)).encode())
         else:
-            write_rows(path, _csv_header(data), _csv_rows(data))
+            write_rows(path, _csv_header(data), _csv_rows(data, separator_for(path)))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -87,6 +87,8 @@ def _check_coords(data: Landmarks) -> None:
     n, k, m = data.coords.shape
     if n < 1 or k < 2 or m not in (2, 3):
         raise ValueError(f"files hold 2 or more landmarks in 2-D or 3-D, not shape {(n, k, m)}.")
+    if np.isfinite(data.coords).all():
+        return
     _refuse(data, np.isinf(data.coords).any(axis=2), "is infinite; use NaN if it is missing.")
     absent = np.isnan(data.coords)
     partly = absent.any(axis=2) & ~absent.all(axis=2)
@@ -149,8 +151,7 @@ def _tps_records(data: Landmarks) -> Iterator[str]:
 
 
 def _tps_block(points: Floats) -> str:
-    rows = (" ".join(["%r"] * points.shape[1]) + "\n") * len(points)
-    return f"{len(points)}\n" + rows % tuple(points.ravel().tolist())
+    return f"{len(points)}\n{format_rows(points, ' ')}"
 
 
 def _csv_header(data: Landmarks) -> list[str]:
@@ -183,9 +184,8 @@ def _csv_header(data: Landmarks) -> list[str]:
     )
 
 
-def _csv_rows(data: Landmarks) -> Iterator[Iterable[str]]:
+def _csv_rows(data: Landmarks, separator: str) -> Iterator[Iterable[str]]:
     columns = [cell_texts(data.ids, typed=False)]
     columns += [cell_texts(column, typed=True) for column in data.table.values()]
-    for index, points in enumerate(data.coords.reshape(len(data), -1)):
-        numbers = [repr(value) if value == value else "NA" for value in points.tolist()]
-        yield [*(quote(column[index]) for column in columns), *numbers]
+    numbers = format_rows(data.coords.reshape(len(data), -1), separator).splitlines()
+    return zip(*(map(quote, column) for column in columns), numbers, strict=True)
