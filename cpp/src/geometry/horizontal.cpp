@@ -9,20 +9,19 @@ namespace {
 constexpr int kMostSweeps = 40;
 constexpr double kNoSpread = 1e-28;  // A plane with less holds only rounding errors.
 
-void turn_columns(double cosine, double sine, Index p, Index q, Index rows, Index m, double* a) {
-  for (Index i = 0; i < rows; ++i, a += m) {
-    const double old = a[p];
-    a[p] = cosine * old - sine * a[q];
-    a[q] = sine * old + cosine * a[q];
-  }
-}
-
 }  // namespace
 
-// One-sided Jacobi, which unlike an eigendecomposition of ZᵀZ keeps the digits of thin directions.
 Horizontal::Horizontal(const double* base, Index rows, Index m)
-    : base_(base), rows_(rows), m_(m), principal_(base, base + rows * m) {
+    : base_(base), rows_(rows), m_(m), principal_(rows * m) {
   set_identity(m, axes_.data());
+  update();
+}
+
+// One-sided Jacobi, which unlike an eigendecomposition of ZᵀZ keeps the digits of thin directions.
+void Horizontal::update() {
+  const Index rows = rows_;
+  const Index m = m_;
+  times_square(base_, axes_.data(), rows, m, principal_.data());
   bool turned = true;
   for (int sweep = 0; turned && sweep < kMostSweeps; ++sweep) {
     turned = false;
@@ -51,10 +50,11 @@ Horizontal::Horizontal(const double* base, Index rows, Index m)
   }
 }
 
-void Horizontal::turning_part(const double* v, double noise, double* turn) const {
+bool Horizontal::turning_part(const double* v, double noise, double* turn) const {
   const Index m = m_;
   cross_product(principal_.data(), v, rows_, m, turn);
   times_square(turn, axes_.data(), m, m, turn);
+  bool turns = false;
   for (Index p = 0; p < m; ++p) {
     turn[p * m + p] = 0;
     for (Index q = 0; q < p; ++q) {
@@ -62,18 +62,21 @@ void Horizontal::turning_part(const double* v, double noise, double* turn) const
       const double spread = spread_[p] + spread_[q];
       turn[p * m + q] = spread > kNoSpread && std::abs(asymmetry) > noise ? asymmetry / spread : 0;
       turn[q * m + p] = -turn[p * m + q];
+      turns = turns || turn[p * m + q] != 0;
     }
   }
+  if (!turns) return false;
   Square back;
   std::copy_n(axes_.data(), m * m, back.data());
   transpose_square(m, back.data());
   times_square(turn, back.data(), m, m, back.data());
   times_square(axes_.data(), back.data(), m, m, turn);
+  return true;
 }
 
 void Horizontal::remove_turning(double factor, double* v, double noise) const {
   Square turn;
-  turning_part(v, noise, turn.data());
+  if (!turning_part(v, noise, turn.data())) return;
   rescale(-factor, m_ * m_, turn.data());
   add_times_square(base_, turn.data(), rows_, m_, v);
 }

@@ -11,10 +11,14 @@ class Horizontal {
  public:
   Horizontal(const double* base, Index rows, Index m);
 
+  /// Follows a change of Z. After a small one, that is faster than starting anew.
+  void update();
+
   /// Writes the A for which Z·A is nearest to v: it solves SA + AS = Zᵀv − vᵀZ with S = ZᵀZ.
   /// @param noise entries of the right side up to this size count as 0, so that rounding errors
   /// are not magnified at a nearly collinear Z.
-  void turning_part(const double* v, double noise, double* turn) const;
+  /// @return whether A is not 0.
+  bool turning_part(const double* v, double noise, double* turn) const;
 
   /// v −= factor·Z·A. A factor of 1 projects, and 2 reflects.
   void remove_turning(double factor, double* v, double noise = 0) const;

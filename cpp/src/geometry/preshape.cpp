@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "geometry/small_products.hpp"
 #include "kendall_ext/shapes.hpp"
-#include "simd/routines.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
 
@@ -13,11 +13,9 @@ namespace {
 
 /// Centres x, and applies the Helmert submatrix by a running sum if there are row scales.
 /// Subtracting the first landmark comes first because it is exact for shapes far from the origin.
-template <Index M>
-void remove_position(const double* x, Index k, Index any_m, const double* helmert_scale,
-                     double* out) {
-  const Index m = M ? M : any_m;
-  using Point = std::array<double, M ? M : kMaxDim>;
+template <Index Room>
+void remove_position(const double* x, Index k, auto m, const double* helmert_scale, double* out) {
+  using Point = std::array<double, Room>;
   Point origin{};
   Point mean{};
   for (Index c = 0; c < m; ++c) origin[c] = x[c];
@@ -58,14 +56,11 @@ Normalizer::Normalizer(ShapesView shapes, std::string_view name, bool helmert)
 
 /// Writes the preshape if the squared size, which it returns, is a normal number.
 double Normalizer::translate(const double* x, double* out) const {
-  const auto remove = shapes_.m == 3   ? remove_position<3>
-                      : shapes_.m == 2 ? remove_position<2>
-                                       : remove_position<0>;
-  remove(x, shapes_.k, shapes_.m, helmert_ ? helmert_scale_.data() : nullptr, out);
-  const Index count = size();
-  const double squared = simd::routines().dot(out, out, count);
-  const double inverse = 1 / std::sqrt(squared);
-  for (Index i = 0; i < count; ++i) out[i] *= inverse;
+  with_columns(shapes_.m, [&]<Index Room>(AtMost<Room>, auto m) {
+    remove_position<Room>(x, shapes_.k, m, helmert_ ? helmert_scale_.data() : nullptr, out);
+  });
+  const double squared = inner(out, out, size());
+  rescale(1 / std::sqrt(squared), size(), out);
   return squared;
 }
 

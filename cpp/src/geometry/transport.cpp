@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "geometry/horizontal.hpp"
 #include "geometry/pairing.hpp"
@@ -130,14 +131,17 @@ class Path {
 
   void integrate(Values& vectors, Runner& runner) const {
     Values point(width());
-    const auto horizontal_at = [&](double t) {
+    std::optional<Horizontal> followed;
+    const auto horizontal_at = [&](double t) -> const Horizontal& {
       const double along = std::cos(t);
       const double across = std::sin(t);
       for (Index i = 0; i < width(); ++i) point[i] = along * z_[i] + across * u_[i];
-      return Horizontal(point.data(), 2 * space_.m, space_.m);
+      if (!followed) return followed.emplace(point.data(), 2 * space_.m, space_.m);
+      followed->update();
+      return *followed;
     };
     const auto remove_turning = [&](double t, double factor, Values& values) {
-      const Horizontal horizontal = horizontal_at(t);
+      const Horizontal& horizontal = horizontal_at(t);
       for (Index at = 0; at < std::ssize(values); at += width()) {
         horizontal.remove_turning(factor, &values[at]);
       }
@@ -158,6 +162,7 @@ class Path {
       for (Index level = 1; level <= kLevels; ++level) {
         const double step = (next - t) / static_cast<double>(2 * level);
         trial = vectors;
+        if (level % 3 == 0) followed.reset();  // Before rounding errors pile up in its axes.
         for (Index i = 0; i < 2 * level; ++i) {
           remove_turning(t + (static_cast<double>(i) + 0.5) * step, 2, trial);
         }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
+#include "geometry/small_products.hpp"
 #include "kernels/minors.hpp"
 #include "support/checks.hpp"
 
@@ -10,25 +12,10 @@ namespace kendall_ext {
 namespace {
 
 /// ⟨ρ,ρ⟩ = ½‖ZᵀZ‖² + det ZᵀZ.
-template <Index M>
-double self_product(const double* z, Index depth, Index any_m, bool allow_reflection) {
-  const Index m = M ? M : any_m;
-  constexpr Index kRoom = M ? M : kMaxDim;
-  std::array<double, kRoom * kRoom*(kRoom + 1) / 2> gram;
-  std::array<double, kRoom * kRoom> sums;
-  std::fill_n(sums.begin(), m * m, 0.0);
-  for (const double* row = z; row < z + depth * m; row += m) {
-    for (Index a = 0; a < m; ++a) {
-      for (Index b = a; b < m; ++b) sums[a * m + b] += row[a] * row[b];
-    }
-  }
-  double squared = 0;
-  for (Index a = 0; a < m; ++a) {
-    for (Index b = 0; b < m; ++b) {
-      gram[a * m + b] = sums[std::min(a, b) * m + std::max(a, b)];
-      squared += gram[a * m + b] * gram[a * m + b];
-    }
-  }
+double self_product(const double* z, Index depth, Index m, bool allow_reflection) {
+  std::array<double, kMaxDim * kMaxDim*(kMaxDim + 1) / 2> gram;  // With room for all_minors.
+  cross_product(z, z, depth, m, gram.data());
+  const double squared = std::inner_product(gram.data(), gram.data() + m * m, gram.data(), 0.0);
   double det = 0;
   if (!allow_reflection && depth >= m) all_minors(gram.data(), m, m, &det);
   return 0.5 * squared + det;
@@ -36,21 +23,19 @@ double self_product(const double* z, Index depth, Index any_m, bool allow_reflec
 
 /// Turns a preshape in 3-D so that its first two rows are (a, 0, 0) and (b, c, 0).
 void turn_to_triangular(double* z, Index depth) {
+  // Those two rows, above an identity that records the turn.
+  std::array<double, 15> rows{z[0], z[1], z[2], z[3], z[4], z[5], 1, 0, 0, 0, 1, 0, 0, 0, 1};
   for (const auto [row, p, q] : {std::array<Index, 3>{0, 0, 1}, {0, 0, 2}, {1, 1, 2}}) {
-    const double x = z[3 * row + p];
-    const double y = z[3 * row + q];
+    const double x = rows[3 * row + p];
+    const double y = rows[3 * row + q];
     if (const double squared = x * x + y * y; squared > 1e-280) {
       const double inverse = 1 / std::sqrt(squared);
-      const double c = x * inverse;
-      const double s = y * inverse;
-      for (double* v = z + 3 * row; v < z + 3 * depth; v += 3) {
-        const double old = v[p];
-        v[p] = c * old + s * v[q];
-        v[q] = c * v[q] - s * old;
-      }
+      turn_columns(x * inverse, -y * inverse, p, q, 5, 3, rows.data());
     }
-    z[3 * row + q] = 0;
+    rows[3 * row + q] = 0;
   }
+  std::copy_n(rows.data(), 6, z);
+  times_square(z + 6, &rows[6], depth - 2, 3, z + 6);
 }
 
 /// Columns per task: a strip of rows against them takes some tens of milliseconds at most.
@@ -87,8 +72,7 @@ void Records::write(const Normalizer& helmert, Index specimen, Index i, bool all
   double* record = data_.data() + i * record_size();
   record[depth_ * m_ + 1] = helmert(specimen, record).log();
   if (m_ == 3 && depth_ >= 2) turn_to_triangular(record, depth_);
-  const auto product = m_ == 3 ? self_product<3> : m_ == 2 ? self_product<2> : self_product<0>;
-  record[depth_ * m_] = product(record, depth_, m_, allow_reflection);
+  record[depth_ * m_] = self_product(record, depth_, m_, allow_reflection);
 }
 
 Panels::Panels(const Records& records, Runner& runner)
