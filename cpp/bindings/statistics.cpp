@@ -1,6 +1,7 @@
 #include "common.hpp"
 #include "kendall_ext/pga.hpp"
 #include "kendall_ext/regression.hpp"
+#include "kendall_ext/score_model.hpp"
 #include "kendall_ext/two_sample.hpp"
 
 namespace kendall_ext::bindings {
@@ -22,6 +23,32 @@ LinearAlgebra python_algebra() {
 }
 
 PgaMethod pga_method(bool exact) { return exact ? PgaMethod::exact : PgaMethod::tangent; }
+
+void bind_score_models(py::module_& module) {
+  module.def("closeness", [](const Doubles& points, const Doubles& means, int n_threads) {
+    const MatrixView rows{points.data(), points.shape(0), points.shape(1)};
+    const MatrixView columns{means.data(), means.shape(0), means.shape(1)};
+    return filled({rows.rows, columns.rows}, "The result", n_threads,
+                  [&](auto out, auto& execution) { closeness(rows, columns, out, execution); });
+  });
+
+  py::class_<ScoreModel>(module, "ScoreModel")
+      .def_readonly("confidence", &ScoreModel::confidence)
+      .def_readonly("loss", &ScoreModel::loss)
+      .def_property_readonly(
+          "whitening",
+          [](const ScoreModel& model) { return to_array(std::vector(model.whitening)); })
+      .def_property_readonly(
+          "means", [](const ScoreModel& model) { return to_array(std::vector(model.means)); });
+
+  module.def("fit_score_models",
+             [](const Doubles& scores, const Indices& labels, const Indices& mates, int n_threads) {
+               const ScoreLabels given{as_span(labels), as_span(mates)};
+               return released(n_threads, [&](auto& execution) {
+                 return fit_score_models(as_span(scores), given, python_algebra(), execution);
+               });
+             });
+}
 
 void bind_pga(py::module_& module) {
   module.def("fit_pga", [](const Doubles& X, Index n_components, bool exact,
@@ -85,6 +112,7 @@ void bind_regression(py::module_& module) {
 
 void bind_statistics(py::module_& module) {
   bind_pga(module);
+  bind_score_models(module);
   bind_regression(module);
 
   module.def(

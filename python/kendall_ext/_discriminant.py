@@ -14,7 +14,7 @@ from . import _core
 from ._arrays import Floats, Indices, as_floats
 from ._base import estimator, fitting
 from ._blas import serial_below
-from ._canonical import Classes, ScoreModel, closeness
+from ._kernel_model import largest_entry_signs
 from ._labels import Labels, encode_labels
 from ._parameters import integer
 from ._preimages import PreimageMixin
@@ -28,11 +28,25 @@ def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:
     return np.equal.outer(labels, np.arange(n_classes)).astype(np.float64)
 
 
+def _canonical_axes(
+    whitening: Floats, means: Floats, shares: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The map from scores to the n_classes − 1 canonical variates, the class means in those,
+    and each variate's share of the variance between classes."""
+    spread = np.sqrt(shares)[:, np.newaxis] * (means - shares @ means)
+    _, singular, axes = np.linalg.svd(spread)
+    rotation = axes[:-1].T
+    rotation = rotation * largest_entry_signs(means @ rotation)
+    between = np.square(singular[:-1] / singular[0])
+    return whitening @ rotation, means @ rotation, between / between.sum()
+
+
 class _Indicators(Targets):
     """One column for each class: 1 for its members and 0 for the others."""
 
-    def __init__(self, labels: Indices) -> None:
+    def __init__(self, labels: Indices, n_threads: int) -> None:
         self.values = labels
+        self.n_threads = n_threads
         self.counts = np.bincount(labels)
         self.columns = partial(_indicator_matrix, len(self.counts))
 
@@ -67,14 +81,17 @@ class _Indicators(Targets):
     def chance(self, sample: Sample) -> float:
         return float(sample.targets.var(axis=0).sum())
 
-    def classes(self, sample: Sample) -> Classes:
-        return Classes(self.values[sample.indices], sample.targets, sample.folds)
+    def score_models(self, sample: Sample) -> Callable[[Floats], list[_core.ScoreModel]]:
+        """The function that runs LDA on each table of held-out scores, (n, tables, n_classes)."""
+        labels = self.values[sample.indices]
+        mates = np.unique(sample.folds.groups * len(self.counts) + labels, return_inverse=True)[1]
+        return lambda scores: _core.fit_score_models(scores, labels, mates, self.n_threads)
 
-    def loss(self, sample: Sample) -> Callable[[Floats], float]:
-        classes = self.classes(sample)
-        baseline = self.baseline(sample, classes.counts)
+    def losses(self, sample: Sample) -> Callable[[Floats], list[float]]:
+        fit = self.score_models(sample)
+        baseline = self.baseline(sample, sample.targets.sum(axis=0))[:, np.newaxis]
         slack = 2 / len(baseline)  # One mistake's worth: smaller gains than that are never clear.
-        return lambda held_out: ScoreModel(held_out - baseline, classes).loss + slack
+        return lambda held_out: [model.loss + slack for model in fit(held_out - baseline)]
 
 
 @estimator
@@ -151,15 +168,16 @@ class ShapeDiscriminant(
             raise ValueError(f"y has {most + 1} classes, but the limit is {_MOST_CLASSES}.")
         wanted = most if self.n_components is None else self.n_components
         count = integer(wanted, "n_components", minimum=1, maximum=most)
-        targets = _Indicators(labels)
+        targets = _Indicators(labels, self._threads)
         self.priors_ = self._class_priors(targets.counts)
         _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
 
         shapes, solution, sample = self._regress(stream, targets, groups, hold_out=True)
         assert sample is not None
         scores = solution.held_out - targets.baseline(sample, targets.counts)
-        model = ScoreModel(scores, targets.classes(sample))
-        axes, self.means_, shares = model.canonical_axes()
+        (model,) = targets.score_models(sample)(scores)
+        whitening, means = (flat.reshape(most + 1, -1) for flat in (model.whitening, model.means))
+        axes, self.means_, shares = _canonical_axes(whitening, means, sample.targets.mean(axis=0))
         origin = targets.counts / len(labels)
         self._keep_expansion(
             shapes, solution.coefficients @ axes, (solution.intercept - origin) @ axes
@@ -176,7 +194,8 @@ class ShapeDiscriminant(
         return len(self.explained_variance_ratio_)
 
     def _logits(self, shapes: Floats, n_threads: int) -> Floats:
-        logits = self.confidence_ * closeness(self._outputs(shapes, n_threads), self.means_)
+        logits = _core.closeness(self._outputs(shapes, n_threads), self.means_, n_threads)
+        logits *= self.confidence_
         logits += np.log(self.priors_)
         return logits
 

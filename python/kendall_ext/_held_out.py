@@ -14,6 +14,12 @@ _REPLICATE_GAP = 0.85
 _CHUNK_NUMBERS = 2**19
 
 
+def chunks(count: int, numbers_each: int) -> Iterator[slice]:
+    """Cut `count` items into runs of a bounded size in memory."""
+    step = max(1, _CHUNK_NUMBERS // max(1, numbers_each))
+    return (slice(first, first + step) for first in range(0, count, step))
+
+
 def encode_groups(groups: ArrayLike, n: int) -> Indices:
     """Number the groups that the user gave."""
     values = np.asarray(groups)
@@ -95,22 +101,20 @@ class ResidualMaker:
         self.basis = basis
         self.weights = weights
         self.level = level
-        squares = [np.square(basis[rows]) @ weights.T for rows in self._chunks(len(basis), 1)]
+        squares = [np.square(basis[rows]) @ weights.T for rows in chunks(*basis.shape)]
         self.diagonals = np.concatenate(squares) + (identity - level**2)[:, np.newaxis]
 
-    def _chunks(self, count: int, rows_each: int) -> Iterator[slice]:
-        step = max(1, _CHUNK_NUMBERS // (rows_each * max(1, self.basis.shape[1])))
-        return (slice(first, first + step) for first in range(0, count, step))
-
-    def held_out(self, which: int, residuals: Floats, folds: Folds) -> Floats:
-        """The held-out residuals for row `which` of the weights."""
+    def held_out(self, which: slice, residuals: Floats, folds: Folds) -> Floats:
+        """The held-out residuals, (n, fits, columns), for these rows of the weights."""
         result = residuals / self.diagonals[:, which, np.newaxis]
+        weights = self.weights[which, np.newaxis]
         for table in folds.tables:
             count, size = table.shape
-            for chunk in self._chunks(count, size):
-                members = table[chunk]
-                rows, level = self.basis[members], self.level[members]
-                blocks = (rows * self.weights[which]) @ rows.transpose(0, 2, 1)
-                blocks += self.identity * np.eye(size) - level[:, :, None] * level[:, None, :]
-                result[members] = np.linalg.solve(blocks, residuals[members])
+            for sets in chunks(count, size * max(weights.size, size * len(weights))):
+                members = table[sets]
+                rows, level = self.basis[members][:, None], self.level[members][:, None]
+                blocks = (rows * weights) @ rows.swapaxes(2, 3)  # (sets, fits, size, size)
+                blocks += self.identity * np.eye(size) - level[..., None] * level[..., None, :]
+                solved = np.linalg.solve(blocks, residuals[members].swapaxes(1, 2))
+                result[members] = solved.swapaxes(1, 2)
         return result

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ._arrays import Floats
-from ._held_out import Folds, ResidualMaker
+from ._held_out import Folds, ResidualMaker, chunks
 from ._kernel_model import double_center, rounding_noise, significant_eigenpairs
 
 _LEAST_SLACK = 1e-11  # 1 − leverage is a difference; below this, too few digits are left.
@@ -40,28 +40,29 @@ class Spectrum:
     target_means: Floats
     products: Floats  # Of the components with the centred targets, over all training shapes.
 
-    def _weights(self, alpha: float) -> Floats:
-        return self.products / (self.values + alpha)[:, np.newaxis]
-
     def predictions(
         self, alphas: Floats, targets: Floats, folds: Folds
     ) -> Iterator[tuple[Floats, Floats]]:
-        """The fitted and the held-out predictions for each ridge strength."""
+        """The fitted and the held-out predictions, (n, strengths, columns), for a few at a time."""
         level = np.full(len(targets), self.n**-0.5 if self.centered else 0.0)
-        maker = ResidualMaker(1.0, self.scores, -1 / np.add.outer(alphas, self.values), level)
+        inverses = 1 / np.add.outer(alphas, self.values)
+        maker = ResidualMaker(1.0, self.scores, -inverses, level)
         if maker.diagonals.min() < _LEAST_SLACK:
             raise _too_weak(alphas.min())
-        for which, alpha in enumerate(alphas):
-            fitted = self.scores @ self._weights(alpha) + self.target_means
-            yield fitted, targets - maker.held_out(which, targets - fitted, folds)
+        (n, width), stacked = targets.shape, targets[:, np.newaxis]
+        for which in chunks(len(alphas), max(n * width, folds.sizes.max() * len(self.values))):
+            weights = inverses[which].T[:, :, np.newaxis] * self.products[:, np.newaxis]
+            fitted = self.scores @ weights.reshape(-1, weights.shape[1] * width)
+            fitted = fitted.reshape(n, -1, width) + self.target_means
+            yield fitted, stacked - maker.held_out(which, stacked - fitted, folds)
 
     def expansion(self, alpha: float) -> tuple[Floats, Floats]:
-        coefficients = self.to_dual @ self._weights(alpha)
+        coefficients = self.to_dual @ (self.products / (self.values + alpha)[:, np.newaxis])
         return coefficients, self.target_means - self.kernel_means @ coefficients
 
     def solve(self, alpha: float, targets: Floats, folds: Folds) -> Solution:
-        predictions = next(self.predictions(np.array([alpha]), targets, folds))
-        return Solution(*self.expansion(alpha), *predictions)
+        fitted, held_out = next(self.predictions(np.array([alpha]), targets, folds))
+        return Solution(*self.expansion(alpha), fitted[:, 0], held_out[:, 0])
 
 
 def exact_spectrum(K: Floats, targets: Floats, centered: bool) -> Spectrum:
@@ -91,9 +92,8 @@ def solve_by_cholesky(
     if failed:
         raise _too_weak(alpha)
     intercept = targets.mean(axis=0) if centered else np.zeros(targets.shape[1])
-    solved = lapack.dpotrs(factor, np.column_stack([targets - intercept, np.ones(n)]), lower=True)[
-        0
-    ]
+    sides = np.column_stack([targets - intercept, np.ones(n)])
+    solved = lapack.dpotrs(factor, sides, lower=True)[0]
     coefficients, level = solved[:, :-1], np.zeros(n)
     if centered:  # The intercept makes the coefficients sum to zero.
         ones = solved[:, -1]
@@ -105,5 +105,5 @@ def solve_by_cholesky(
     if folds is not None:
         inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
         maker = ResidualMaker(0.0, inverse.T, np.full((1, n), alpha), level)
-        held_out = targets - maker.held_out(0, residuals, folds)
+        held_out = targets - maker.held_out(slice(1), residuals[:, np.newaxis], folds)[:, 0]
     return Solution(coefficients, intercept, targets - residuals, held_out)

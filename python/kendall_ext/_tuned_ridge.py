@@ -33,8 +33,8 @@ class Targets(ABC):
     centered = True  # Whether the regression has an intercept.
 
     @abstractmethod
-    def loss(self, sample: "Sample") -> Callable[[Floats], float]:
-        """The function that scores held-out predictions for a sample."""
+    def losses(self, sample: "Sample") -> Callable[[Floats], list[float]]:
+        """The function that scores a sample's held-out predictions, (n, fits, columns), by fit."""
 
     @abstractmethod
     def chance(self, sample: "Sample") -> float:
@@ -119,7 +119,7 @@ class TunedRidge(LowRankModel):
         decompose: Callable[[_core.Kernel], Spectrum],
     ) -> _Choice:
         """The kernel and ridge strength whose held-out predictions have the least loss."""
-        fixed, loss = self._fixed_alpha(), targets.loss(sample)
+        fixed, score, chance = self._fixed_alpha(), targets.losses(sample), targets.chance(sample)
 
         def best_with(factor: float | None) -> _Choice:
             kernel = first if factor is None else self._kernel(factor * (first.gamma or 1))
@@ -127,7 +127,7 @@ class TunedRidge(LowRankModel):
             variance = max(spectrum.values.sum() / spectrum.n, 1e-8)
             alphas = variance * _ALPHAS if fixed is None else np.array([fixed])
             predictions = spectrum.predictions(alphas, sample.targets, sample.folds)
-            losses = [loss(held_out) for _, held_out in predictions]
+            losses = [loss for _, held_out in predictions for loss in score(held_out)]
             best = np.argmin(losses)
             return _Choice(losses[best], kernel, float(alphas[best]), spectrum)
 
@@ -140,7 +140,7 @@ class TunedRidge(LowRankModel):
             if clearly or (factor in _GAMMAS and choice.loss < best.loss):
                 best = choice
             del choice  # A spectrum is large.
-            learnt = best.loss < _CLEARLY * targets.chance(sample)
+            learnt = best.loss < _CLEARLY * chance
             if factor >= _GAMMAS[-1] and learnt and not clearly:
                 break
         return best

@@ -10,8 +10,6 @@
 namespace kendall_ext {
 namespace {
 
-constexpr Index kLargeEigenproblem = 32;  // Below it, an outside call costs more than it saves.
-
 using Eigensolver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
 
 void copy_leading(const Eigensolver& solver, Index count, double* values, double* vectors) {

@@ -8,6 +8,9 @@
 
 namespace kendall_ext {
 
+/// Up to this size, an outside eigensolver costs more than it saves.
+inline constexpr Index kLargeEigenproblem = 32;
+
 /// The leading eigenpairs of the smaller of AAᵀ and AᵀA, largest first.
 struct GramSpectrum {
   bool of_rows;                 ///< Whether it is AAᵀ.

@@ -1,7 +1,17 @@
-from .._arrays import Floats
+from .._arrays import Floats, Indices
 from .geometry import MeanOptions
 from .kernels import Kernel
 
+class ScoreModel:
+    confidence: float
+    loss: float
+    whitening: Floats  # Both are flat.
+    means: Floats
+
+def closeness(points: Floats, means: Floats, n_threads: int, /) -> Floats: ...
+def fit_score_models(
+    scores: Floats, labels: Indices, mates: Indices, n_threads: int, /
+) -> list[ScoreModel]: ...
 def fit_pga(
     X: Floats, n_components: int, exact: bool, search: MeanOptions, n_threads: int, /
 ) -> tuple[Floats, Floats, Floats, Floats, float, int, bool]: ...
