@@ -13,12 +13,8 @@ from . import _core
 from ._arrays import Floats
 from ._base import estimator, fitting
 from ._blas import serial_below
-from ._kernel_model import (
-    double_center,
-    largest_entry_signs,
-    rounding_noise,
-    significant_eigenpairs,
-)
+from ._kernel_model import double_center, largest_entry_signs, rounding_noise
+from ._lapack import leading_eigenpairs
 from ._low_rank import LowRankModel
 from ._parameters import choice, generator, integer
 from ._preimages import PreimageMixin
@@ -104,12 +100,12 @@ class ShapeKernelPCA(
         found = _lanczos(K, count, start) if truncated and count else None
         if found:
             means = blas.dsymv(1 / n, K.T, np.ones(n))
-            values, vectors = found[0][found[0] > noise], found[1][:, found[0] > noise]
         else:
             self._require_matrices(n, 5)
             means = double_center(K)
-            values, vectors = significant_eigenpairs(K, noise)
-            values, vectors = values[:count], vectors[:, :count]
+            found = np.empty(count or n), np.empty((count or n, n)).T
+            leading_eigenpairs(K, found[0], found[1].T)
+        values, vectors = found[0][found[0] > noise], found[1][:, found[0] > noise]
         self._keep_components(values, trace - means.sum(), n, count)
         vectors = (vectors - vectors.mean(axis=0)) * largest_entry_signs(vectors)
         coefficients = self._with_zeros(vectors / np.sqrt(values))

@@ -1,4 +1,4 @@
-"""The eigensolver that the core calls back for large matrices. Results go into its memory."""
+"""The dense eigensolver. The core calls it back for large matrices, and lends it the memory."""
 
 import numpy as np
 from scipy.linalg import eigh
