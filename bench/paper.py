@@ -70,6 +70,7 @@ def standardised_skulls(X: np.ndarray, y: np.ndarray) -> None:
     print("| γ | published | training accuracy | leave-one-out error | the same in kernlab |")
     print("|---|---|---|---|---|")
     rho, n = ke.invariants(X), len(X)
+    rho = rho[:, rho.std(axis=0) > 1e-12]  # Four landmarks are coplanar, so one determinant is 0.
     errors = [np.nan] * len(SKULL_GAMMAS)
     if has_r("kernlab") and has_r("shapes"):
         errors = in_r(
