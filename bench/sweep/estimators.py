@@ -115,9 +115,10 @@ def _kernel_methods(s: Sample) -> Iterator[Job]:
 
     count = min(s.n, 100)
 
-    def features(X: np.ndarray) -> np.ndarray:
-        values, vectors = np.linalg.eigh(gram(X[:count]))
-        return gram(X, X[:count]) @ (vectors / np.sqrt(np.maximum(values, 1e-12)))
+    def features(X: np.ndarray, centers: np.ndarray | None = None) -> np.ndarray:
+        centers = X[:count] if centers is None else centers
+        values, vectors = np.linalg.eigh(gram(centers))
+        return gram(X, centers) @ (vectors / np.sqrt(np.maximum(values, 1e-12)))
 
     def similar_norms(ours: np.ndarray, peer: np.ndarray) -> bool:
         return abs(np.linalg.norm(ours) / np.linalg.norm(peer) - 1) < 0.05
@@ -125,16 +126,17 @@ def _kernel_methods(s: Sample) -> Iterator[Job]:
     calls = on(s, lambda X: ke.ShapeNystroem(count, gamma=s.gamma).fit_transform(X), features)
     yield Job("`ShapeNystroem`", "NumPy", s.kernel(count), calls, similar_norms)
 
-    def low_rank(X: np.ndarray) -> np.ndarray:
+    def low_rank() -> Pair:
         model = ke.ShapeKernelRidge(alpha=1.0, gamma=s.gamma, n_centers=count)
-        return model.fit(X, s.y).predict(X[:20])
+        centers = model.fit(s.X, s.y).shapes_
 
-    def linear(X: np.ndarray) -> np.ndarray:
-        table = features(X)
-        return Ridge().fit(table, s.y).predict(table[:20])
+        def linear() -> np.ndarray:
+            table = features(s.X, centers)
+            return Ridge().fit(table, s.y).predict(table[:20])
 
-    calls = on(s, low_rank, linear)
-    yield Job("`ShapeKernelRidge`, `n_centers`", PEER, s.kernel(count), calls, close(0.8))
+        return lambda: model.fit(s.X, s.y).predict(s.X[:20]), linear
+
+    yield Job("`ShapeKernelRidge`, `n_centers`", PEER, s.kernel(count), low_rank, close(1e-3))
 
 
 def _screening(s: Sample) -> Iterator[Job]:

@@ -54,7 +54,10 @@ ProcrustesFit procrustes(ShapesView x, ShapesView target, const AlignOptions& op
   const Index size = space.size();
   require_memory(8.0 * static_cast<double>(n) * static_cast<double>(size + m * m), "The result");
   using Values = std::vector<double>;
-  ProcrustesFit fit{Values(n * size), Values(n * m * m), Values(n), Values(n * m), Values(n)};
+  ProcrustesFit fit{{}, Values(n * m * m), Values(n), Values(n * m), Values(n)};
+  fit.aligned.reserve(n * size);
+  prefer_huge_pages(fit.aligned.data(), fit.aligned.capacity() * sizeof(double));
+  fit.aligned.resize(n * size);
   const PairedPreshapes sources({x, "x"});
   const PairedPreshapes targets({target, "target"});
 

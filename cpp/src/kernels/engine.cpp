@@ -75,6 +75,27 @@ void Records::write(const Normalizer& helmert, Index specimen, Index i, bool all
   record[depth_ * m_] = self_product(record, depth_, m_, allow_reflection);
 }
 
+template <class RecordOf>
+void Panels::pack(Index begin, Index end, const RecordOf& record_of) {
+  const Index size = depth_ * m_ + simd::kRecordExtras;
+  std::array<const double*, simd::kMaxLanes> sources{};
+  for (Index first = begin; first < end; first += simd::kMaxLanes) {
+    const Index count = std::min(simd::kMaxLanes, end - first);
+    for (Index i = 0; i < count; ++i) sources[i] = record_of(first + i);
+    simd::routines().pack(sources.data(), count, size, data_.data() + first * size);
+  }
+}
+
+Panels::Panels(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner)
+    : n_(shapes.n), depth_(shapes.k - 1), m_(shapes.m) {
+  const Normalizer helmert(shapes, name, true);
+  data_ = Buffer(round_up(n_, simd::kMaxLanes) * (depth_ * m_ + simd::kRecordExtras));
+  runner.parallel_ranges(n_, 2.5 * helmert.flops(), [&](Index begin, Index end) {
+    const Records records(helmert, m_, begin, end, allow_reflection);
+    pack(begin, end, [&](Index i) { return records[i - begin]; });
+  });
+}
+
 Panels::Panels(const Records& records, Runner& runner)
     : Panels(records, nullptr, records.size(), runner) {}
 
@@ -86,14 +107,9 @@ Panels::Panels(const Records& records, const Index* ids, Index n, Runner& runner
       depth_(records.depth()),
       m_(records.m()),
       data_(round_up(n, simd::kMaxLanes) * records.record_size()) {
-  const Index size = records.record_size();
-  runner.parallel_ranges(n, 10.0 * static_cast<double>(size), [&](Index begin, Index end) {
-    std::array<const double*, simd::kMaxLanes> sources{};
-    for (Index first = begin; first < end; first += simd::kMaxLanes) {
-      const Index count = std::min(simd::kMaxLanes, end - first);
-      for (Index i = 0; i < count; ++i) sources[i] = records[ids ? ids[first + i] : first + i];
-      simd::routines().pack(sources.data(), count, size, data_.data() + first * size);
-    }
+  const double flops = 10.0 * static_cast<double>(records.record_size());
+  runner.parallel_ranges(n, flops, [&](Index begin, Index end) {
+    pack(begin, end, [&](Index i) { return records[ids ? ids[i] : i]; });
   });
 }
 

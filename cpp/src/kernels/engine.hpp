@@ -45,6 +45,9 @@ class Panels {
  public:
   Panels(const Records& records, Runner& runner);
 
+  /// Straight from raw shapes, which saves holding all their records.
+  Panels(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner);
+
   /// Only the records `ids`, in that order.
   Panels(const Records& records, std::span<const Index> ids, Runner& runner);
 
@@ -66,6 +69,10 @@ class Panels {
 
  private:
   Panels(const Records& records, const Index* ids, Index n, Runner& runner);
+
+  /// Fills the columns from `begin` to `end` with the records that record_of(column) points to.
+  template <class RecordOf>
+  void pack(Index begin, Index end, const RecordOf& record_of);
 
   Index n_;
   Index depth_;

@@ -22,7 +22,7 @@ KernelExpansion::KernelExpansion(ShapesView centres, const Kernel& kernel,
   Runner runner(execution);
   impl_ = std::make_shared<const Impl>(
       Impl{kernel_formula(kernel),
-           Panels(Records(centres, "centres", kernel.allow_reflection, runner), runner),
+           Panels(centres, "centres", kernel.allow_reflection, runner),
            Coefficients(coefficients, centres.n, std::ssize(intercept)),
            {intercept.begin(), intercept.end()}});
 }

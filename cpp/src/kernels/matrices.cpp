@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "kendall_ext/kernels.hpp"
@@ -8,37 +9,36 @@
 namespace kendall_ext {
 namespace {
 
-/// kernel_matrix is raw: it takes gamma from the reference shapes, but no divisor.
-Formula raw_formula(const Records& reference, Kernel kernel, Runner& runner) {
-  kernel.divisor = kernel.divisor.value_or(1);
-  return kernel_formula(fit_kernel(reference, {}, kernel, runner));
-}
-
-template <class MakeFormula>
-void fill(ShapesView x, const ShapesView* y, bool allow_reflection, std::span<double> out,
-          const Execution& execution, const MakeFormula& make_formula) {
+/// @param formula empty for that of `unfitted`, whose gamma comes from Y, or from X without a Y.
+void fill(ShapesView x, const ShapesView* y, std::optional<Formula> formula, const Kernel& unfitted,
+          std::span<double> out, const Execution& execution) {
   Runner runner(execution);
-  const Records rows(x, "X", allow_reflection, runner);
+  const bool mirror = formula ? formula->allow_reflection : unfitted.allow_reflection;
+  const auto fitted_to = [&](const Records& reference) {
+    return formula ? *formula : kernel_formula(fit_kernel(reference, {}, unfitted, runner));
+  };
+  const Records rows(x, "X", mirror, runner);
   check_size(out.size(), x.n * (y ? y->n : x.n), "out");
-  if (y == nullptr) {
-    fill_symmetric(make_formula(rows, runner), rows, out.data(), runner);
-    return;
-  }
+  if (y == nullptr) return fill_symmetric(fitted_to(rows), rows, out.data(), runner);
   check_layout(*y, "Y", x.k, x.m, "X");
-  const Records columns(*y, "Y", allow_reflection, runner);
-  fill_matrix(make_formula(columns, runner), rows, Panels(columns, runner), out.data(), runner);
+  if (formula)
+    return fill_matrix(*formula, rows, Panels(*y, "Y", mirror, runner), out.data(), runner);
+  const Records columns(*y, "Y", mirror, runner);
+  fill_matrix(fitted_to(columns), rows, Panels(columns, runner), out.data(), runner);
 }
 
-void fill(ShapesView x, const ShapesView* y, const Kernel& kernel, std::span<double> out,
+void fill(ShapesView x, const ShapesView* y, Kernel kernel, std::span<double> out,
           const Execution& execution) {
-  fill(x, y, kernel.allow_reflection, out, execution,
-       [&](const Records& shapes, Runner& runner) { return raw_formula(shapes, kernel, runner); });
+  kernel.divisor = kernel.divisor.value_or(1);  // kernel_matrix is raw.
+  check_kernel(kernel);
+  const bool complete = !is_stationary(kernel) || kernel.gamma;
+  fill(x, y, complete ? std::optional(kernel_formula(kernel)) : std::nullopt, kernel, out,
+       execution);
 }
 
 void fill(ShapesView x, const ShapesView* y, const DistanceOptions& options, std::span<double> out,
           const Execution& execution) {
-  fill(x, y, options.allow_reflection, out, execution,
-       [&](const Records&, Runner&) { return distance_formula(options); });
+  fill(x, y, distance_formula(options), {}, out, execution);
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ SvcModel::SvcModel(ShapesView support_shapes, const SvcParameters& parameters,
   const bool allow_reflection = parameters.kernel.allow_reflection;
   impl_ = std::make_shared<const Impl>(
       Impl{kernel_formula(parameters.kernel),
-           Panels(Records(support_shapes, "support shapes", allow_reflection, runner), runner),
+           Panels(support_shapes, "support shapes", allow_reflection, runner),
            Coefficients(parameters.coefficients, support_shapes.n, classes - 1),
            std::move(class_start), parameters.intercept});
 }
