@@ -2,8 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <charconv>
+#include <clocale>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
+
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 namespace kendall_ext::io {
 namespace {
@@ -65,6 +73,22 @@ Index line_at(std::string_view text, Index offset) {
     line += text[i] == '\r' || (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'));
   }
   return line;
+}
+
+const char* long_number(const char* begin, const char* end, double& value) {
+#ifdef __cpp_lib_to_chars
+  const auto [stop, error] = std::from_chars(begin, end, value);
+  return error == std::errc() ? stop : nullptr;
+#else  // libc++ has no from_chars for doubles.
+  static const locale_t neutral = newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string_view rest(begin, end);
+  const std::string digits(rest.substr(0, rest.find_first_not_of("0123456789.eE+-")));
+  char* stop = nullptr;
+  errno = 0;
+  value = strtod_l(digits.c_str(), &stop, neutral);
+  const bool lost = errno == ERANGE && (value == 0 || std::isinf(value));
+  return lost ? nullptr : begin + (stop - digits.c_str());
+#endif
 }
 
 std::optional<Number> parse_number(std::string_view cell, char decimal) {

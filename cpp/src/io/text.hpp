@@ -1,5 +1,4 @@
 #pragma once
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -39,6 +38,9 @@ struct Number {
 /// A line for each row of `width` values, in the fewest digits that read back exactly. NaN is NA.
 [[nodiscard]] std::string format_rows(std::span<const double> values, Index width, char separator);
 
+/// plain_number for a number with many digits or an exponent.
+const char* long_number(const char* begin, const char* end, double& value);
+
 /// The fast path: reads a finite number with a decimal point at `begin`.
 /// Returns its end, or null if there is none.
 inline const char* plain_number(const char* begin, const char* end, double& value) {
@@ -63,8 +65,7 @@ inline const char* plain_number(const char* begin, const char* end, double& valu
     if (first != begin) value = -value;
     return p;
   }
-  const auto [stop, error] = std::from_chars(begin, end, value);
-  return error == std::errc() ? stop : nullptr;
+  return long_number(begin, end, value);
 }
 
 }  // namespace kendall_ext::io
