@@ -187,3 +187,15 @@ def test_bad_arguments_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.parametrize("m", [2, 3, 6])
+@pytest.mark.parametrize("change", [0, 1e-14, 1e-12, 1e-10])
+def test_transport_to_the_same_shape_in_another_pose_only_turns_the_vector(m, change):
+    rng = np.random.default_rng(m)
+    x, other = rng.normal(size=(2, 50, m + 4, m))
+    turns = np.linalg.qr(rng.normal(size=(50, m, m)))[0]
+    turns[:, 0] *= np.linalg.det(turns)[:, None]
+    V = ke.log_map(x, x + 0.2 * other)
+    moved = ke.parallel_transport(V, x, (x + change * other) @ turns + 1000)
+    np.testing.assert_allclose(moved, V @ turns, atol=1e-11 + 10 * change)

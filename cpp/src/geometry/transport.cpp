@@ -43,7 +43,11 @@ class Path {
     const Index size = space.size();
     space.align(start, 0, end, 1, direction_.data(), to_end_pose_.data());
     transpose_square(space.m, to_end_pose_.data());
-    angle_ = space.log(start, direction_.data());
+    // Between nearly equal shapes rounding is much of the logarithm, and need not be horizontal.
+    if (space.log(start, direction_.data()) < 1e-3) {
+      for (int pass = 0; pass < 2; ++pass) at_start_.project(direction_.data());
+    }
+    angle_ = length(direction_.data(), size);
     if (angle_ < 1e-15) angle_ = 0;
     rescale(angle_ > 0 ? 1 / angle_ : 0, size, direction_.data());
     find_basis();
