@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import NearestCentroid
+from sklearn.pipeline import make_pipeline
 
 import kendall_ext as ke
 import reference as ref
@@ -70,6 +73,33 @@ def test_labels_that_mean_nothing_give_no_confidence(alpha):
         model = ke.ShapeDiscriminant(alpha=alpha).fit(X[:60], np.arange(60) % 2)
         confidence.append(model.predict_proba(X[60:]).max(axis=1).mean())
     assert np.mean(confidence) < 0.62
+
+
+@pytest.mark.parametrize(("n_classes", "size"), [(20, 10), (20, 30), (50, 3)])
+def test_many_small_classes_of_noise_do_not_separate(n_classes, size):
+    X = ref.random_shapes(0, n_classes * size + 300, 8, 3, spread=0.02)
+    y = np.repeat(np.arange(n_classes), size)
+    model = ke.ShapeDiscriminant().fit(X[300:], y)
+    assert cross_val_score(NearestCentroid(), model.held_out_variates_, y, cv=3).mean() < 0.15
+    assert model.predict_proba(X[:300]).max(axis=1).mean() < 0.1
+
+
+def test_many_small_classes_are_told_apart_as_well_as_by_lda():
+    X, y = ref.labelled_shapes(0, 1620, n_classes=24, k=12, separation=0.05)
+    train = np.concatenate([np.flatnonzero(y == label)[:5] for label in range(24)])
+    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
+    ours, peer = (
+        model.fit(X[train], y[train]).score(np.delete(X, train, 0), np.delete(y, train))
+        for model in (ke.ShapeDiscriminant(), make_pipeline(ke.TangentSpace(), lda))
+    )
+    assert 0.2 < peer < 0.9
+    assert ours > peer - 0.03
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_distinct_class_of_one_outweighs_its_prior(seed):
+    X, y, new = separated([100, 100, 1], seed)
+    assert_array_equal(ke.ShapeDiscriminant().fit(X, y).predict(new), [0, 1, 2])
 
 
 def test_by_default_gamma_follows_the_problem():

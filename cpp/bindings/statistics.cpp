@@ -41,13 +41,13 @@ void bind_score_models(py::module_& module) {
       .def_property_readonly(
           "means", [](const ScoreModel& model) { return to_array(std::vector(model.means)); });
 
-  module.def("fit_score_models",
-             [](const Doubles& scores, const Indices& labels, const Indices& mates, int n_threads) {
-               const ScoreLabels given{as_span(labels), as_span(mates)};
-               return released(n_threads, [&](auto& execution) {
-                 return fit_score_models(as_span(scores), given, python_algebra(), execution);
-               });
-             });
+  module.def("fit_score_models", [](const Doubles& scores, const Doubles& fitted,
+                                    const Indices& labels, const Indices& mates, int n_threads) {
+    const ScoreLabels given{as_span(labels), as_span(mates)};
+    return released(n_threads, [&](auto& execution) {
+      return fit_score_models(as_span(scores), as_span(fitted), given, python_algebra(), execution);
+    });
+  });
 }
 
 void bind_pga(py::module_& module) {

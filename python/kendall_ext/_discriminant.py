@@ -81,17 +81,22 @@ class _Indicators(Targets):
     def chance(self, sample: Sample) -> float:
         return float(sample.targets.var(axis=0).sum())
 
-    def score_models(self, sample: Sample) -> Callable[[Floats], list[_core.ScoreModel]]:
-        """The function that runs LDA on each table of held-out scores, (n, tables, n_classes)."""
+    def score_models(self, sample: Sample) -> Callable[[Floats, Floats], list[_core.ScoreModel]]:
+        """The function that runs LDA on held-out and fitted scores, (n, tables, n_classes)."""
         labels = self.values[sample.indices]
         mates = np.unique(sample.folds.groups * len(self.counts) + labels, return_inverse=True)[1]
-        return lambda scores: _core.fit_score_models(scores, labels, mates, self.n_threads)
+        return lambda held, fitted: _core.fit_score_models(
+            held, fitted, labels, mates, self.n_threads
+        )
 
-    def losses(self, sample: Sample) -> Callable[[Floats], list[float]]:
+    def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
         fit = self.score_models(sample)
         baseline = self.baseline(sample, sample.targets.sum(axis=0))[:, np.newaxis]
         slack = 2 / len(baseline)  # One mistake's worth: smaller gains than that are never clear.
-        return lambda held_out: [model.loss + slack for model in fit(held_out - baseline)]
+        shares = sample.targets.mean(axis=0)
+        return lambda fitted, held_out: [
+            model.loss + slack for model in fit(held_out - baseline, fitted - shares)
+        ]
 
 
 @estimator
@@ -175,10 +180,11 @@ class ShapeDiscriminant(
         shapes, solution, sample = self._regress(stream, targets, groups, hold_out=True)
         assert sample is not None
         scores = solution.held_out - targets.baseline(sample, targets.counts)
-        (model,) = targets.score_models(sample)(scores)
+        origin = targets.counts / len(labels)
+        fitted = solution.fitted - origin
+        (model,) = targets.score_models(sample)(scores, fitted)
         whitening, means = (flat.reshape(most + 1, -1) for flat in (model.whitening, model.means))
         axes, self.means_, shares = _canonical_axes(whitening, means, sample.targets.mean(axis=0))
-        origin = targets.counts / len(labels)
         self._keep_expansion(
             shapes, solution.coefficients @ axes, (solution.intercept - origin) @ axes
         )
@@ -186,7 +192,7 @@ class ShapeDiscriminant(
         self.explained_variance_ratio_ = shares[:count]
         self.held_out_variates_ = scores @ axes[:, :count]
         self.held_out_indices_ = sample.indices
-        self._fit_preimages(sample.shapes, (solution.fitted - origin) @ axes[:, :count])
+        self._fit_preimages(sample.shapes, fitted @ axes[:, :count])
         return self
 
     @property
@@ -200,7 +206,7 @@ class ShapeDiscriminant(
         return logits
 
     def transform(self, X: ArrayLike) -> Floats:
-        """The canonical variates, (n, n_components), in within-class standard deviations."""
+        """The canonical variates, (n, n_components), whose average within-class variance is 1."""
         return self._apply(lambda *block: self._outputs(*block)[:, : self._n_features_out], X)
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -42,9 +42,9 @@ class _Numbers(Targets):
     def chance(self, sample: Sample) -> float:
         return float(np.square(sample.targets).mean())
 
-    def losses(self, sample: Sample) -> Callable[[Floats], list[float]]:
+    def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
         targets = sample.targets[:, np.newaxis]
-        return lambda held_out: np.square(held_out - targets).mean(axis=(0, 2)).tolist()
+        return lambda _, held_out: np.square(held_out - targets).mean(axis=(0, 2)).tolist()
 
 
 @estimator

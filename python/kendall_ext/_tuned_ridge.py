@@ -33,8 +33,8 @@ class Targets(ABC):
     centered = True  # Whether the regression has an intercept.
 
     @abstractmethod
-    def losses(self, sample: "Sample") -> Callable[[Floats], list[float]]:
-        """The function that scores a sample's held-out predictions, (n, fits, columns), by fit."""
+    def losses(self, sample: "Sample") -> Callable[[Floats, Floats], list[float]]:
+        """The function that scores each fit, from what `Spectrum.predictions` gives."""
 
     @abstractmethod
     def chance(self, sample: "Sample") -> float:
@@ -127,7 +127,7 @@ class TunedRidge(LowRankModel):
             variance = max(spectrum.values.sum() / spectrum.n, 1e-8)
             alphas = variance * _ALPHAS if fixed is None else np.array([fixed])
             predictions = spectrum.predictions(alphas, sample.targets, sample.folds)
-            losses = [loss for _, held_out in predictions for loss in score(held_out)]
+            losses = [loss for some in predictions for loss in score(*some)]
             best = np.argmin(losses)
             return _Choice(losses[best], kernel, float(alphas[best]), spectrum)
 

@@ -29,9 +29,11 @@ struct ScoreModel {
 void closeness(MatrixView points, MatrixView means, std::span<double> out,
                const Execution& execution = {});
 
-/// Fits a model to each table of `scores`, which is row-major (n, tables, n_classes).
+/// Fits a model to each table of held-out `scores`, which is row-major (n, tables, n_classes).
+/// @param fitted the same specimens' scores without holding them out.
 /// @throws std::invalid_argument if holding out a set of mates always removes its whole class.
 [[nodiscard]] std::vector<ScoreModel> fit_score_models(std::span<const double> scores,
+                                                       std::span<const double> fitted,
                                                        const ScoreLabels& labels,
                                                        const LinearAlgebra& algebra = {},
                                                        const Execution& execution = {});

@@ -73,15 +73,20 @@ GramSpectrum DenseAlgebra::gram_spectrum(MatrixView a, Index count) const {
   const MatrixView symmetric{gram.data(), size, size};
   double* const values = spectrum.values.data();
   double* const vectors = spectrum.vectors.data();
-  if (size > 300 + 30 * count && lanczos(symmetric, count, values, vectors, runner_))
-    return spectrum;
+  if (size <= 300 + 30 * count || !lanczos(symmetric, count, values, vectors, runner_)) {
+    eigen(symmetric, count, values, vectors);
+  }
+  return spectrum;
+}
+
+void DenseAlgebra::eigen(MatrixView symmetric, Index count, double* values, double* vectors) const {
+  const Index size = symmetric.rows;
   if (outside_.eigen && size > kLargeEigenproblem) {
     outside_.eigen(symmetric, count, values, vectors);
   } else {
-    const Eigen::MatrixXd matrix = Eigen::Map<const Eigen::MatrixXd>(gram.data(), size, size);
+    const Eigen::MatrixXd matrix = Eigen::Map<const Eigen::MatrixXd>(symmetric.data, size, size);
     copy_leading(Eigensolver(matrix), count, values, vectors);
   }
-  return spectrum;
 }
 
 Buffer transposed_copy(const double* a, Index rows, Index columns) {

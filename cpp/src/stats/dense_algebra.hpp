@@ -24,6 +24,10 @@ class DenseAlgebra {
   DenseAlgebra(const LinearAlgebra& outside, Runner& runner) : outside_(outside), runner_(runner) {}
 
   void multiply(MatrixView a, MatrixView b, double* out) const;
+
+  /// As LinearAlgebra::eigen.
+  void eigen(MatrixView symmetric, Index count, double* values, double* vectors) const;
+
   [[nodiscard]] GramSpectrum gram_spectrum(MatrixView a, Index count) const;
 
  private:

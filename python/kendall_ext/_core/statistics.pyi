@@ -10,7 +10,7 @@ class ScoreModel:
 
 def closeness(points: Floats, means: Floats, n_threads: int, /) -> Floats: ...
 def fit_score_models(
-    scores: Floats, labels: Indices, mates: Indices, n_threads: int, /
+    scores: Floats, fitted: Floats, labels: Indices, mates: Indices, n_threads: int, /
 ) -> list[ScoreModel]: ...
 def fit_pga(
     X: Floats, n_components: int, exact: bool, search: MeanOptions, n_threads: int, /
