@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import kendall_ext as ke
+import reference as ref
 from reference import labelled_shapes, mirrored, random_shapes, reposed
 
 
@@ -116,3 +117,16 @@ def test_any_array_gives_a_report(X):
     report = ke.check_landmarks(X)
     assert found(report, "missing") == np.flatnonzero(np.isnan(X).any(axis=(1, 2))).tolist()
     assert ke.check_landmarks(X, reference=report.reference).n_specimens == len(X)
+
+
+@pytest.mark.parametrize(("copies", "grouped"), [(2, False), (4, False), (12, True)])
+def test_replicates_do_not_make_other_specimens_outliers(copies, grouped):
+    X = ref.random_shapes(0, 70, 10, 3, spread=0.05)
+    owners = np.r_[np.repeat(np.arange(30), copies), 30:40]
+    measured = X[owners] + 1e-3 * np.random.default_rng(0).normal(size=X[owners].shape)
+    report = ke.check_landmarks(measured, groups=owners if grouped else None)
+    assert not report.findings
+    assert not ke.check_landmarks(X[40:], reference=report.reference).findings
+    assert ke.check_landmarks(X[40:] * [1, -1, 1], reference=report.reference).counts == {
+        "mirrored": 30
+    }

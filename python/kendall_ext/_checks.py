@@ -144,6 +144,7 @@ def _with_rarities(
 def _compare(
     shapes: Floats,
     rows: Indices,
+    groups: Indices | None,
     reference: Reference | None,
     reflect: bool,
     matcher: Matcher,
@@ -184,8 +185,9 @@ def _compare(
     learning = reference is None
     if reference is None:
         original[0] |= not original.any()
-        mean, exemplars, own, fit = learn(shapes, original, mean, matcher)
-        typical, limit = outlier_limit(np.nan_to_num(fit.distance[original]))
+        relatives = None if groups is None else groups[rows]
+        mean, exemplars, own, fit, gaps = learn(shapes, original, relatives, mean, matcher)
+        typical, limit = outlier_limit(gaps)
         if original.sum() < FEWEST_FOR_SPREAD:
             limit = max(limit, 0.5)
         reference = Reference(landmarks, k, mean, exemplars, typical, limit)
@@ -201,6 +203,7 @@ def check_landmarks(
     X: Any,
     ids: Iterable[Any] | None = None,
     *,
+    groups: Iterable[Any] | None = None,
     reference: Mapping[str, Any] | None = None,
     landmark_names: Iterable[Any] | None = None,
     allow_reflection: bool = False,
@@ -217,6 +220,9 @@ def check_landmarks(
         NaN marks what is missing.
     ids, landmark_names : sequences of length n and k, optional
         What messages call specimens and landmarks. By default those of X, or positions from 0.
+    groups : sequence of length n, optional
+        Equal for related specimens, such as frames of one video. What is usual is then learnt from
+        the distances between groups. Up to four digitisations of one specimen need no groups.
     reference : dict, optional
         The ``reference`` of an earlier report. Specimens are then compared with that data set, not
         with each other, so a single specimen or a wholly flipped file can be judged.
@@ -241,9 +247,11 @@ def check_landmarks(
     notes = _Notes(
         _texts(ids, n, "ids", "specimens"), _texts(landmark_names, k, "landmark_names", "landmarks")
     )
+    names = _texts(groups, n, "groups", "specimens")
+    codes = None if names is None else np.unique(names, return_inverse=True)[1]
     there = present(shapes)
     rows = _with_shape(shapes, there, _note_entries(shapes, there, notes), notes)
     if len(rows):
-        known = _compare(shapes, rows, known, reflect, matcher, notes)
+        known = _compare(shapes, rows, codes, known, reflect, matcher, notes)
     findings = sorted(notes.findings, key=lambda item: (KINDS.index(item.kind), item.index))
     return CheckReport(tuple(findings), n, None if known is None else known.to_dict())

@@ -17,6 +17,7 @@ from ._matching import Fit, Mask, Matcher, exchange, median, mirror, present
 N_EXEMPLARS = 200
 FEWEST_FOR_SPREAD = 5  # Fewer specimens say too little about what is usual.
 _LEAST_LIMIT = 1e-3  # Radians. Less is the rounding of a file, however alike the specimens are.
+_MOST_REPLICATES = 4  # A larger tight set is taken for a class.
 _CLEAR_HAND = 0.6  # Two shapes tell their handedness if one way fits this much better.
 
 
@@ -120,6 +121,26 @@ def outlier_limit(distances: Floats) -> tuple[float, float]:
     return float(middle), float(max(unsure * fence, _LEAST_LIMIT))
 
 
+def gaps_to_strangers(apart: Floats, groups: Indices | None) -> Floats:
+    """From all distances, with infinity on the diagonal, each shape's to the nearest other
+    individual: one that is not in its group, nor among a few that lie much closer than the rest."""
+    if groups is not None and np.ptp(groups) > 0:
+        apart = np.where(groups == groups[:, None], np.inf, apart)
+    nearest = np.sort(apart, axis=1)[:, : min(_MOST_REPLICATES, len(apart) // 3)]
+    jumps = np.isfinite(nearest[:, 1:]) & (nearest[:, 1:] > 1.5 * nearest[:, :-1])
+    # Unlike small classes, replicates come in sets of one size.
+    jumps &= jumps.mean(axis=0) > 0.6
+    gaps: Floats = np.where(jumps, nearest[:, 1:], nearest[:, :1]).max(axis=1, initial=0)
+    return np.maximum(gaps, nearest[:, 0])
+
+
+def usual_gaps(distances: Floats, to_strangers: Floats) -> Floats:
+    """The distances that tell what is usual. Where most specimens have a replicate, those to the
+    nearest exemplar measure only the error of digitising."""
+    replicated = len(to_strangers) and np.median(to_strangers) > 1.4 * np.median(distances)
+    return to_strangers if replicated else distances
+
+
 def _minority(direct: Floats, crossed: Floats) -> tuple[Mask, Indices]:
     """Which shapes have the rarer handedness, from their distances to all and to all mirrored.
 
@@ -183,9 +204,10 @@ def reversed_pairs(
 
 
 def _choose_exemplars(
-    shapes: Floats, mean: Floats, matcher: Matcher
-) -> tuple[Floats, Indices, Indices]:
-    """From a sample: the exemplars, their positions in it, and their groups of one handedness."""
+    shapes: Floats, relatives: Indices | None, mean: Floats, matcher: Matcher
+) -> tuple[Floats, Indices, Indices, Floats]:
+    """From a sample: the exemplars, their positions in it, their groups of one handedness, and the
+    sample's `gaps_to_strangers`."""
     fit = matcher.fit(shapes, mean)
     filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)
     keep = np.ones(len(shapes), bool)
@@ -201,13 +223,15 @@ def _choose_exemplars(
     direct, crossed = (matcher.distances(filled, x, False) for x in (filled, mirror(filled)))
     flipped, groups = _minority(direct, crossed)
     filled[flipped] = mirror(filled[flipped])
+    wide = np.empty(0)
     if len(kept) >= FEWEST_FOR_SPREAD:
         apart = np.minimum(direct, crossed)
         np.fill_diagonal(apart, np.inf)
         gaps = apart.min(axis=1)
-        in_company = gaps <= outlier_limit(gaps)[1]
+        wide = gaps_to_strangers(apart, None if relatives is None else relatives[kept])
+        in_company = gaps <= outlier_limit(usual_gaps(gaps, wide))[1]
         filled, kept, groups = filled[in_company], kept[in_company], groups[in_company]
-    return filled, kept, groups
+    return filled, kept, groups, wide
 
 
 def _outvoted(groups: Indices, fit: Fit, against_mean: Mask) -> Mask:
@@ -230,17 +254,18 @@ def _outvoted(groups: Indices, fit: Fit, against_mean: Mask) -> Mask:
 
 
 def learn(
-    shapes: Floats, original: Mask, mean: Floats, matcher: Matcher
-) -> tuple[Floats, Floats, Indices, Fit]:
+    shapes: Floats, original: Mask, relatives: Indices | None, mean: Floats, matcher: Matcher
+) -> tuple[Floats, Floats, Indices, Fit, Floats]:
     """Choose exemplars among the `original` specimens, and fit every specimen to the nearest.
 
     Returns the mean and the exemplars in the majority's handedness, each specimen's own position
-    among the exemplars or −1, and the fit.
+    among the exemplars or −1, the fit, and the `usual_gaps`.
     """
     counts = present(shapes).sum(axis=1)
     candidates = np.flatnonzero(original & (counts >= 0.75 * np.median(counts[original])))
     chosen = fullest(candidates, counts, N_EXEMPLARS)
-    exemplars, kept, groups = _choose_exemplars(shapes[chosen], mean, matcher)
+    related = None if relatives is None else relatives[chosen]
+    exemplars, kept, groups, wide = _choose_exemplars(shapes[chosen], related, mean, matcher)
     own = np.full(len(shapes), -1, np.intp)
     own[chosen[kept]] = np.arange(len(kept))
     fit = matcher.nearest(shapes, mean, exemplars, own)
@@ -250,4 +275,5 @@ def learn(
         fit.reflected[overruled[fit.template]] ^= True
     if matcher.fit(exemplars, mean).reflected.mean() > 0.5:
         mean = mirror(mean)
-    return mean, matcher.fit(exemplars, mean, reflect=False).aligned, own, fit
+    gaps = usual_gaps(np.nan_to_num(fit.distance[original]), wide)
+    return mean, matcher.fit(exemplars, mean, reflect=False).aligned, own, fit, gaps
