@@ -160,3 +160,56 @@ def test_errors_are_one_line(run, line, message):
     before = Path("known.csv").read_bytes()
     assert message in run(line, 2)
     assert Path("known.csv").read_bytes() == before
+
+
+def test_a_specimen_with_too_few_landmarks_is_left_out_alone(run):
+    skulls, sex = ke.datasets.load_macaques()
+    skulls[3, 3:] = np.nan
+    ke.write_landmarks("skulls.csv", skulls, table={"sex": sex})
+    output = run("classify skulls.csv --label sex --save m.kem")
+    assert "17 specimens" in output
+    assert "Left out: specimen specimen_4 has only 3" in output
+    assert "not labelled: specimen specimen_4" in run("predict m.kem skulls.csv --output p.csv", 1)
+    assert [row["id"] for row in rows(Path("p.csv").read_text()) if not row["predicted"]] == [
+        "specimen_4"
+    ]
+
+
+def test_a_model_that_uses_size_refuses_another_unit(run):
+    skulls, sex = ke.datasets.load_macaques()
+    ke.save(ke.ShapeSVC(size_weight=1).fit(skulls, sex), "sized.kem")
+    ke.save(ke.ShapeSVC().fit(skulls, sex), "plain.kem")
+    ke.write_landmarks("mm.tps", skulls)
+    ke.write_landmarks("cm.tps", skulls / 10)
+    assert [row["predicted"] for row in rows(run("predict sized.kem mm.tps"))] == list(sex)
+    assert "is the unit the same?" in run("predict sized.kem cm.tps", 2)
+    assert run("predict plain.kem cm.tps") == run("predict plain.kem mm.tps")
+
+
+def test_outliers_are_named_and_a_file_of_them_is_refused(run):
+    run("classify known.csv --label kind --model knn --save m.kem")
+    odd = (
+        X[60:63]
+        + 0.2 * np.random.default_rng(0).normal(size=(3, 8, 2)) * X[60:63].std(axis=1)[:, None]
+    )
+    ke.write_landmarks("odd.tps", odd)
+    assert "3 of 3 specimens" in run("predict m.kem odd.tps", 2)
+    ke.write_landmarks("one.tps", odd[0])
+    assert "warning: specimen specimen_1 has an unusual shape" in run("predict m.kem one.tps")
+
+
+def test_long_class_names_get_numbered_columns(run):
+    names = np.char.add("Cercopithecus ascanius ", CODES.astype(str))
+    ke.write_landmarks("long.csv", X, table={"kind": names})
+    matrix = run("classify long.csv --label kind --model knn").splitlines()[-4:]
+    assert matrix[0].split() == ["1", "2", "3"]
+    assert matrix[3].startswith("  3 Cercopithecus ascanius 2")
+
+
+def test_a_terminal_that_lacks_a_letter_loses_no_work(run, monkeypatch):
+    ke.write_landmarks("wide.csv", X, table={"kind": np.array(["雄", "雌", "幼"])[CODES]})
+    monkeypatch.setattr("sys.stdout", narrow := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    run("classify wide.csv --label kind --model knn --save m.kem")
+    run("predict m.kem wide.csv")
+    assert b"\\u96c4" in narrow.buffer.getvalue()
+    assert ",雄,".encode() in narrow.buffer.getvalue()

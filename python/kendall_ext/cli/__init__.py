@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from .arguments import build_parser, with_flags
 from .terminal import tell
@@ -15,6 +16,9 @@ from .terminal import tell
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):  # A table must keep its ids; other text may not.
+        encoding = "utf-8" if arguments.command == "predict" else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda text, *_, **__: tell(f"warning: {with_flags(str(text))}")

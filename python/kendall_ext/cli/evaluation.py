@@ -14,6 +14,7 @@ from .._labels import Labels
 from .._neighbors import ShapeKNeighborsClassifier
 from .._progress import Progress
 from .._svm import ShapeSVCCV
+from .files import naming
 from .study import Study
 
 Folds = list[tuple[Indices, Indices]]
@@ -61,8 +62,14 @@ def held_out_predictions(
     for done, (train, test) in enumerate(folds):
         shapes = study.shapes
         if np.isnan(shapes).any():
+            if np.isnan(shapes[train]).any(axis=(1, 2)).all():
+                raise ValueError(
+                    "Too few specimens are complete: one fold's training set has none to estimate "
+                    "missing landmarks from. Drop the rarest landmarks."
+                )
             imputer = LandmarkImputer(allow_reflection=arguments.allow_reflection)
-            shapes = imputer.fit(shapes[train]).transform(shapes)
+            with naming(study.ids):
+                shapes = imputer.fit(shapes[train]).transform(shapes)
         model = tune(shapes[train], study.labels[train], study.groups[train], arguments)
         predicted[test] = model.predict(shapes[test])
         if progress:

@@ -7,6 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
+from .._arrays import Floats
+from .._imputer import LandmarkImputer
 from ..io import Landmarks, read_landmarks
 from .arguments import READ_OPTIONS
 from .terminal import listed
@@ -39,6 +43,18 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -
         if target in taken or (target.exists() and target.parent in taken):
             raise ValueError(f"Writing '{path}' would replace an input or another output.")
         taken.append(target)
+
+
+def too_incomplete(imputer: LandmarkImputer, shapes: Floats, ids: Sequence[str]) -> dict[int, str]:
+    """The specimens whose missing landmarks cannot be estimated, each with the reason."""
+    reasons = {}
+    for index in np.flatnonzero(np.isnan(shapes).any(axis=(1, 2))).tolist():
+        try:
+            with naming([ids[index]]):
+                imputer.transform(shapes[index])
+        except ValueError as error:
+            reasons[index] = str(error)
+    return reasons
 
 
 @contextmanager

@@ -11,31 +11,36 @@ from .._arrays import Floats
 from .._checks import check_landmarks
 from .._findings import CheckReport
 from .._imputer import LandmarkImputer
+from .._shapes import centroid_size
 from .._storage import load_with_metadata
 from ..io import Landmarks, compare_names, write_table
-from .files import check_outputs, input_name, naming, read_input
+from .files import check_outputs, input_name, naming, read_input, too_incomplete
 from .terminal import listed, tell
 
 # Checks miss some faulty specimens, so a file with this many is not trusted at all.
 _MOST_FAULTY = 0.25
 _MOST_UNUSUAL = 0.75
-_FEWEST_TO_JUDGE_UNUSUAL = 5
+_FEWEST_TO_JUDGE_UNUSUAL = 2
+_SIZE_MARGIN = 2.0  # Beyond the training sizes by this factor, the unit is likelier another.
 
 
-def _innermost(model: Any) -> Any:
-    """The estimator of ours that makes a pipeline's or a calibration's decisions."""
+def _stages(model: Any) -> list[Any]:
+    """The estimators of ours that a shape passes through. The last makes the decisions."""
     if hasattr(model, "steps"):
-        return _innermost(model.steps[-1][1])
-    return (
-        _innermost(model.calibrated_classifiers_[0].estimator)
-        if hasattr(model, "calibrated_classifiers_")
-        else model
-    )
+        steps = [step for _, step in model.steps if step not in (None, "passthrough")]
+        return [stage for step in steps for stage in _stages(step)]
+    if hasattr(model, "calibrated_classifiers_"):
+        return _stages(model.calibrated_classifiers_[0].estimator)
+    return [model]
+
+
+def _shapes_within(model: Any) -> Floats | None:
+    return getattr(model, "support_vectors_", getattr(model, "shapes_", None))
 
 
 def _describe_training(model: Any, path: str) -> dict[str, Any]:
     """What `classify --save` records, from the shapes within a model that Python saved."""
-    shapes: Floats | None = getattr(model, "support_vectors_", getattr(model, "shapes_", None))
+    shapes = _shapes_within(model)
     if shapes is None or not hasattr(model, "predict"):
         raise ValueError(f"{path} holds a {type(model).__name__}, which does not label shapes.")
     options = {"allow_reflection": model.allow_reflection}
@@ -79,10 +84,28 @@ def _refuse_a_faulty_file(checks: CheckReport, n: int, name: str) -> None:
     )
 
 
+def _refuse_another_unit(shapes: Floats, name: str, earlier: list[Any], model: Any) -> None:
+    known = _shapes_within(model)
+    if known is None or not getattr(model, "size_weight", 0):
+        return
+    for stage in earlier:
+        shapes = stage.transform(shapes)
+    sizes, usual = (
+        centroid_size(x.reshape(-1, *known.shape[1:]), n_dim=model.n_dim_) for x in (shapes, known)
+    )
+    size, low, high = np.median(sizes), usual.min(), usual.max()
+    if not low / _SIZE_MARGIN <= size <= high * _SIZE_MARGIN:
+        raise ValueError(
+            f"{name} is refused: the model uses size, and knows sizes of {low:.3g} to {high:.3g}, "
+            f"but these are about {size:.3g}; is the unit the same? --keep-flagged labels them "
+            "anyway."
+        )
+
+
 def run(arguments: Namespace) -> int:
     check_outputs([arguments.output], [*arguments.files, arguments.model])
     model, training = load_with_metadata(arguments.model)
-    core = _innermost(model)
+    *earlier, core = _stages(model)
     if not isinstance(training.get("imputer"), LandmarkImputer) or "reference" not in training:
         training = {**training, **_describe_training(core, arguments.model)}
     core.n_jobs = arguments.n_jobs
@@ -105,11 +128,21 @@ def run(arguments: Namespace) -> int:
         if finding.kind == "degenerate" or (finding.grave and not arguments.keep_flagged):
             usable[finding.index] = False
             tell(f"not labelled: {finding.message}")
+        elif finding.kind == "outlier":
+            tell(f"warning: {finding.message}")
+    for index, reason in too_incomplete(
+        training["imputer"], data.coords, data.ids.tolist()
+    ).items():
+        if usable[index]:
+            usable[index] = False
+            tell(f"not labelled: {reason}")
     if not usable.any():
         raise ValueError(f"{name} has no specimen that can be labelled.")
 
     with naming(data.ids[usable].tolist()):
         shapes = training["imputer"].transform(data.coords[usable])
+        if not arguments.keep_flagged:
+            _refuse_another_unit(shapes, name, earlier, core)
         answers = {"predicted": model.predict(shapes)}
         if hasattr(model, "predict_proba"):
             answers["probability"] = model.predict_proba(shapes).max(axis=1).round(4)

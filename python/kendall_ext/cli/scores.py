@@ -7,6 +7,7 @@ from .._labels import Labels
 
 Table = list[list[object]]
 SCORE_NAMES = ["accuracy", "precision", "recall", "F1"]
+_WIDEST_HEADINGS = 60  # Characters. Beyond this, the columns of a confusion matrix are numbered.
 
 
 def _percent(value: float) -> str:
@@ -40,4 +41,8 @@ def class_table(truth: Labels, predicted: Labels) -> Table:
 
 def confusion_table(truth: Labels, predicted: Labels) -> Table:
     classes, counts = np.unique(truth), confusion_matrix(truth, predicted)
-    return [["", *classes], *([label, *row] for label, row in zip(classes, counts, strict=True))]
+    headings = [str(label) for label in classes]
+    if sum(map(len, headings)) > _WIDEST_HEADINGS:
+        headings = [str(number) for number in range(1, len(classes) + 1)]
+        classes = np.array([f"{a} {b}" for a, b in zip(headings, classes, strict=True)])
+    return [["", *headings], *([label, *row] for label, row in zip(classes, counts, strict=True))]

@@ -12,8 +12,10 @@ from scipy.sparse.csgraph import connected_components
 from .._arrays import Floats, Indices
 from .._checks import check_landmarks
 from .._findings import CheckReport
+from .._imputer import LandmarkImputer
 from .._labels import Labels
 from ..io import Landmarks
+from .files import naming, too_incomplete
 from .terminal import listed
 
 FEWEST_PER_CLASS = 3  # One each for the outer test, the inner test and training.
@@ -64,10 +66,12 @@ def _check_classes(labels: Labels, groups: Indices, column: str) -> list[str]:
     sizes = Counter(label for label, _ in set(zip(labels.tolist(), groups.tolist(), strict=True)))
     rare = sorted(label for label, size in sizes.items() if size < FEWEST_PER_CLASS)
     unit = "specimens" if len(set(groups)) == len(groups) else "independent groups"
+    if len(sizes) == 1:
+        raise ValueError(f"'{column}' has only one class, {listed(list(sizes))}; two are needed.")
     if len(sizes) - len(rare) < 2:
         raise ValueError(
             f"Nested cross-validation needs two classes with at least {FEWEST_PER_CLASS} {unit} "
-            f"each, but '{column}' has {len(sizes)} class(es), of which {len(rare)} have fewer."
+            f"each, but '{column}' has {len(sizes)} classes, of which {len(rare)} have fewer."
         )
     notes = [f"Classes with too few {unit} to learn and test: {listed(rare)}."] if rare else []
     spellings = Counter(str(label).casefold() for label in sizes)
@@ -87,7 +91,7 @@ def prepare(data: Landmarks, arguments: Namespace) -> Study:
             raise ValueError(f"--group: '{arguments.group}' is empty for {lacking}.")
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-    checks = check_landmarks(data, **options)
+    checks = check_landmarks(data, groups=group, **options)
     faulty = np.zeros(len(data), bool)
     for finding in checks:
         excused = arguments.keep_flagged and finding.kind != "degenerate"
@@ -111,10 +115,19 @@ def prepare(data: Landmarks, arguments: Namespace) -> Study:
     if checks.of_kind("duplicate", "repeated_id"):
         notes.append("Specimens with the same shape or id are held out together.")
     if np.isnan(data.coords[used]).any():
+        rows = np.flatnonzero(used)
+        with naming(ids[rows].tolist()):
+            imputer = LandmarkImputer(**options).fit(data.coords[rows])
+        for at, reason in too_incomplete(imputer, data.coords[rows], ids[rows].tolist()).items():
+            used[rows[at]] = False
+            notes.append(f"Left out: {reason}")
         notes.append("Missing landmarks are estimated from the training specimens of each fold.")
     groups = _linked(len(data), checks, group)[used]
     notes += _check_classes(labels[used], groups, arguments.label)
-    reference = (checks if used.all() else check_landmarks(data.coords[used], **options)).reference
+    reference = checks.reference
+    if not used.all():
+        relatives = None if group is None else group[used]
+        reference = check_landmarks(data.coords[used], groups=relatives, **options).reference
     return Study(
         data.coords[used], ids[used].tolist(), labels[used], groups, checks, reference, notes
     )
