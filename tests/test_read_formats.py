@@ -329,3 +329,23 @@ def test_reading_loads_no_heavy_library():
     )
     command = [sys.executable, "-c", code, CASES / "csv_x_block_then_y_block.csv"]
     assert subprocess.run(command, capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_fcsv_gains_no_point_from_a_title_or_a_line_end_in_a_label(read):
+    header = "# Markups fiducial file version = 4.11\n# CoordinateSystem = LPS\n"
+    rows = '1,1,2,3,0,0,0,1,1,1,0,"nasal\ntip",,\n2,4,5,6.25,0,0,0,1,1,1,0,chin,,\n'
+    data = read("Skull 12,,,,,,,,,,,,,\n" + header + rows)
+    assert data.coords.tolist() == [[[1, 2, 3], [4, 5, 6.25]]]
+    assert data.landmark_names == ("nasal\ntip", "chin")
+    with pytest.raises(ValueError, match="line 5"):
+        read(header + rows.partition("25")[0])
+
+
+def test_a_landmark_named_in_another_style_is_not_dropped_silently(read):
+    with pytest.warns(UserWarning, match="'tip_x', 'tip_y' are in .table"):
+        read("id,x1,y1,x2,y2,tip_x,tip_y\na,1,2,3,4,5,6\n")
+
+
+def test_labels_that_look_the_same_are_one_class(read):
+    data = read("id,sex,x1,y1,x2,y2\na,m\u00e2le,1,2,3,4\nb,ma\u0302le,1,2,3,5\n")
+    assert data.table["sex"].tolist() == ["mâle", "mâle"]

@@ -67,8 +67,10 @@ def typed_column(cells: Sequence[str], decimal: str | None = None) -> Column:
         distinct = set(values[values == values].view(np.int64).tolist())
         if not np.isinf(values).any() and len(distinct) == len(filled):
             return values
-    # A no-break space would split a class in two that look the same.
-    return id_array(["" if cell in _MISSING else cell.replace("\xa0", " ") for cell in cells])
+    # A no-break space or a separate accent would split a class in two that look the same.
+    spellings: dict[str, str] = {}
+    texts = [spellings.setdefault(plain(cell), cell.replace("\xa0", " ")) for cell in cells]
+    return id_array(["" if text in _MISSING else text for text in texts])
 
 
 def _commas_are_clear(cells: set[str]) -> bool:

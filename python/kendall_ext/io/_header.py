@@ -137,7 +137,11 @@ def wide_layout(header: Sequence[str]) -> Wide | None:
         if landmarks.setdefault(name, {}).setdefault(axis, column) != column:
             raise ValueError(f"the column {quoted(header[column])} comes twice; rename one.")
     names = list(landmarks)
-    left_out = []
+    # A whole landmark that is named in another style than the rest.
+    others = [found for found in groups.values() if found is not cells]
+    left_out = [
+        header[c] for found in others if {"x", "y"} <= {a for _, a, _ in found} for _, _, c in found
+    ]
     if style > _LITERAL:
         for name in _strays(names):
             left_out += [header[column] for column in landmarks.pop(name).values()]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -32,15 +33,23 @@ def specimen(source: Source, points: Floats, labels: list[str], system: object) 
     )
 
 
+def _holds_a_point(line: str) -> bool:
+    return bool(np.isfinite(numbers(re.split("[,;\t]", line))).sum() >= 3)
+
+
 def read_fcsv(source: Source) -> Landmarks:
     # Some versions leave a CR in the middle of a row.
     lines = source.text.replace("\r", "" if "\n" in source.text.rstrip() else "\n").split("\n")
-    settings = {}
-    rows = []
+    settings: dict[str, str] = {}
+    rows: list[tuple[int, str]] = []
     for number, line in enumerate(lines, 1):
         if line.lstrip(' "').startswith("#"):
+            if not settings:  # What stands above the header is a title, unless it holds a point.
+                rows = [row for row in rows if _holds_a_point(row[1])]
             key, _, value = line.partition("=")
             settings[key.strip('"# ').lower()] = value.strip('",;\t ')
+        elif rows and rows[-1][1].count(',"') and rows[-1][1].count('"') % 2:
+            rows[-1] = rows[-1][0], f"{rows[-1][1]}\n{line}"  # A line end within quotes.
         elif line.strip(",;\t "):
             rows.append((number, line))
 
@@ -56,10 +65,11 @@ def read_fcsv(source: Source) -> Landmarks:
         )
     axes = [names.index(axis) for axis in "xyz"]
 
-    points, labels = [], []
+    points, labels, widest = [], [], 0
     for number, line in rows:
         cells = _core.next_row(line, 0, separator)[0]
-        if len(cells) <= max(axes):
+        widest = max(widest, len(cells))
+        if len(cells) <= max(axes) + (widest > len(cells)):  # A short row may be cut within z.
             raise ValueError(f"line {number}: {quoted(line)} must have the fields {columns}.")
         cells += [""] * (max(len(names), _STATUS + 1) - len(cells))
         status = cells[_STATUS] if len(names) <= _STATUS + 2 else ""
