@@ -15,7 +15,7 @@ from ._base import estimator, fitting
 from ._blas import serial_below
 from ._kernel_model import double_center, largest_entry_signs, rounding_noise
 from ._lapack import leading_eigenpairs
-from ._low_rank import LowRankModel
+from ._low_rank import SAMPLE_SIZE, LowRankModel
 from ._parameters import choice, generator, integer
 from ._preimages import PreimageMixin
 from ._streams import ShapeStream
@@ -141,6 +141,8 @@ class ShapeKernelPCA(
         count = self.n_components
         if count is not None:
             count = min(integer(count, "n_components", minimum=1), len(stream))
+            rows = len(stream) if self.n_centers is None else min(len(stream), SAMPLE_SIZE)
+            _core.require_memory(40.0 * count * rows, f"A fit with n_components={count}")
         if self.n_centers is None:
             return self._fit_exact(stream, count, solver)
         self._fit_in_span(stream, count)

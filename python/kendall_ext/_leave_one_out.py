@@ -14,9 +14,10 @@ from ._progress import progress_bar
 def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool = False) -> Labels:
     """Predict each specimen with a copy of `estimator` that was fitted to all the others.
 
-    Any scikit-learn estimator or pipeline works, by n refits. `ShapeSVC` and
-    `ShapeKNeighborsClassifier` give the same labels by exact shortcuts. The one difference is that
-    ``gamma="scale"``, which sees no labels, is then resolved once on all the shapes.
+    Any scikit-learn estimator or pipeline works, by n refits. `ShapeSVC`,
+    `ShapeKNeighborsClassifier` and an untuned `ShapeKernelRidge` give the same answers by exact
+    shortcuts. The one difference is that ``gamma="scale"``, which sees no labels, is then resolved
+    once on all the shapes.
 
     Parameters
     ----------

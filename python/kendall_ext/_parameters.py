@@ -54,7 +54,7 @@ def threads(n_jobs: Any) -> int:
         return 0
     count = integer(n_jobs, "n_jobs", minimum=-_MOST_THREADS, maximum=_MOST_THREADS)
     if count == 0:
-        raise ValueError("n_jobs must not be 0; None uses all cores.")
+        raise ValueError("n_jobs must not be 0; -1 uses all cores.")
     return count if count > 0 else max(1, _core.available_threads() + 1 + count)
 
 
