@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from ._arrays import Floats, Indices
 from ._matching import Fit, Mask, Matcher, exchange, present
@@ -86,6 +84,10 @@ def _describe(
     shapes: Floats, distance: Floats, choice: Indices, reference: Reference, matcher: Matcher
 ) -> list[Oddity]:
     """Tell specimens whose landmarks are out of order from ones that are merely unusual."""
+    # Importing these takes longer than checking a sound file.
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
     k = shapes.shape[1]
     fit = matcher.fit(shapes, reference.exemplars, choice)
     misfit = np.sum((fit.aligned - reference.exemplars[choice]) ** 2, axis=2)

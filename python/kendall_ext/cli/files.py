@@ -6,14 +6,17 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._arrays import Floats
-from .._imputer import LandmarkImputer
 from ..io import Landmarks, read_landmarks
 from .arguments import READ_OPTIONS
 from .terminal import listed
+
+if TYPE_CHECKING:  # `check` starts faster without scikit-learn.
+    from .._imputer import LandmarkImputer
 
 
 def read_input(arguments: Namespace) -> Landmarks:
@@ -45,7 +48,9 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -
         taken.append(target)
 
 
-def too_incomplete(imputer: LandmarkImputer, shapes: Floats, ids: Sequence[str]) -> dict[int, str]:
+def too_incomplete(
+    imputer: "LandmarkImputer", shapes: Floats, ids: Sequence[str]
+) -> dict[int, str]:
     """The specimens whose missing landmarks cannot be estimated, each with the reason."""
     reasons = {}
     for index in np.flatnonzero(np.isnan(shapes).any(axis=(1, 2))).tolist():
