@@ -31,7 +31,9 @@ def summary_table(truth: Labels, predicted: Labels, model: str) -> Table:
 
 
 def class_table(truth: Labels, predicted: Labels) -> Table:
-    *scores, counts = precision_recall_fscore_support(truth, predicted, zero_division=0)
+    *scores, counts = precision_recall_fscore_support(
+        truth, predicted, average=None, zero_division=0
+    )
     rows = zip(np.unique(truth), counts, np.transpose(scores), strict=True)
     return [
         ["class", "specimens", *SCORE_NAMES[1:]],
