@@ -33,8 +33,8 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
 h2 { margin-top: 2rem; border-bottom: 1px solid #ccc }
 table { display: block; overflow-x: auto; border-collapse: collapse; margin: 1rem 0;
         font-variant-numeric: tabular-nums; overflow-wrap: normal }
-th, td { padding: .15rem .7rem; text-align: right; border-bottom: 1px solid #e4e4e4 }
-th:first-child, td:first-child { text-align: left; padding-left: 0 }
+th, td { padding: .15rem .45rem; text-align: right; border-bottom: 1px solid #e4e4e4 }
+th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: nowrap }
 .figures { display: grid; gap: 1.5rem;
            grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)) }
 figure { margin: 0 } img { width: 100% } figcaption { color: #555; font-size: .9rem }
