@@ -341,6 +341,14 @@ def test_fcsv_gains_no_point_from_a_title_or_a_line_end_in_a_label(read):
         read(header + rows.partition("25")[0])
 
 
+def test_fcsv_loses_no_point_to_a_quote_that_is_never_closed(read):
+    rows = ['1,1,2,3,0,0,0,1,1,1,0,a,"5 inch,', "2,4,5,6,0,0,0,1,1,1,0,b,,"]
+    data = read(
+        "\n".join(["# Markups fiducial file version = 4.11", "# CoordinateSystem = LPS", *rows])
+    )
+    assert data.coords.tolist() == [[[1, 2, 3], [4, 5, 6]]]
+
+
 def test_a_landmark_named_in_another_style_is_not_dropped_silently(read):
     with pytest.warns(UserWarning, match="'tip_x', 'tip_y' are in .table"):
         read("id,x1,y1,x2,y2,tip_x,tip_y\na,1,2,3,4,5,6\n")

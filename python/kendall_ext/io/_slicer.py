@@ -37,6 +37,10 @@ def _holds_a_point(line: str) -> bool:
     return bool(np.isfinite(numbers(re.split("[,;\t]", line))).sum() >= 3)
 
 
+def _ends_within_quotes(row: str) -> bool:
+    return ',"' in row and row.count('"') % 2 == 1
+
+
 def read_fcsv(source: Source) -> Landmarks:
     # Some versions leave a CR in the middle of a row.
     lines = source.text.replace("\r", "" if "\n" in source.text.rstrip() else "\n").split("\n")
@@ -48,8 +52,8 @@ def read_fcsv(source: Source) -> Landmarks:
                 rows = [row for row in rows if _holds_a_point(row[1])]
             key, _, value = line.partition("=")
             settings[key.strip('"# ').lower()] = value.strip('",;\t ')
-        elif rows and rows[-1][1].count(',"') and rows[-1][1].count('"') % 2:
-            rows[-1] = rows[-1][0], f"{rows[-1][1]}\n{line}"  # A line end within quotes.
+        elif rows and _ends_within_quotes(rows[-1][1]) and not _holds_a_point(line):
+            rows[-1] = rows[-1][0], f"{rows[-1][1]}\n{line}"
         elif line.strip(",;\t "):
             rows.append((number, line))
 
