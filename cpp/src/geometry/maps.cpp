@@ -55,8 +55,7 @@ ProcrustesFit procrustes(ShapesView x, ShapesView target, const AlignOptions& op
   require_memory(8.0 * static_cast<double>(n) * static_cast<double>(size + m * m), "The result");
   using Values = std::vector<double>;
   ProcrustesFit fit{{}, Values(n * m * m), Values(n), Values(n * m), Values(n)};
-  fit.aligned.reserve(n * size);
-  prefer_huge_pages(fit.aligned.data(), fit.aligned.capacity() * sizeof(double));
+  reserve_large(fit.aligned, n * size);
   fit.aligned.resize(n * size);
   const PairedPreshapes sources({x, "x"});
   const PairedPreshapes targets({target, "target"});

@@ -338,8 +338,7 @@ class TableScanner {
     const auto make_room = [&](auto& values, std::size_t width) {
       if (values.capacity() >= n_rows * width) return;
       const auto room = std::clamp(expected, 1.5, 32.0) * static_cast<double>(n_rows * width);
-      values.reserve(static_cast<std::size_t>(room));
-      prefer_huge_pages(values.data(), values.capacity() * sizeof values[0]);
+      reserve_large(values, static_cast<std::size_t>(room));
     };
     whole.texts.resize(n_texts_);
     // One task for the numbers, and one for each text column.

@@ -25,8 +25,7 @@ class TpsScanner {
       : text_(text), next_(text.data()), end_(text.data() + text.size()), runner_(execution) {}
 
   TpsFile scan() {
-    file_.coords.reserve(text_.size() / 4);
-    prefer_huge_pages(file_.coords.data(), file_.coords.capacity() * sizeof(double));
+    reserve_large(file_.coords, text_.size() / 4);
     while (find_line()) {
       const char* start = next_;
       if (!file_.scales.empty() && read_plain_row()) continue;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "geometry/small_products.hpp"
 #include "kernels/minors.hpp"
@@ -15,7 +14,7 @@ namespace {
 double self_product(const double* z, Index depth, Index m, bool allow_reflection) {
   std::array<double, kMaxDim * kMaxDim*(kMaxDim + 1) / 2> gram;  // With room for all_minors.
   cross_product(z, z, depth, m, gram.data());
-  const double squared = std::inner_product(gram.data(), gram.data() + m * m, gram.data(), 0.0);
+  const double squared = inner(gram.data(), gram.data(), m * m);
   double det = 0;
   if (!allow_reflection && depth >= m) all_minors(gram.data(), m, m, &det);
   return 0.5 * squared + det;

@@ -6,6 +6,7 @@
 
 #include "kendall_ext/model_file.hpp"
 #include "kendall_ext/neighbors.hpp"
+#include "kendall_ext/score_model.hpp"
 #include "support/checks.hpp"
 #include "svm/one_vs_one.hpp"
 
@@ -139,13 +140,9 @@ Predictor discriminant(const Object& parameters, const Object& state, Index n_cl
     std::vector<double> points(shapes.n * width);
     variates.evaluate(shapes, points, run);
     std::vector<double> scores(shapes.n * n_classes);
+    closeness({points.data(), shapes.n, width}, {means.data(), n_classes, width}, scores, run);
     for (Index i = 0; i < shapes.n * n_classes; ++i) {
-      double squared = 1;
-      for (Index t = 0; t < width; ++t) {
-        const double gap = points[i / n_classes * width + t] - means[i % n_classes * width + t];
-        squared += gap * gap;
-      }
-      scores[i] = std::log(priors[i % n_classes]) - confidence * std::sqrt(squared);
+      scores[i] = confidence * scores[i] + std::log(priors[i % n_classes]);
     }
     return row_maxima(scores, n_classes);
   };

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdlib>
 #include <memory>
+#include <vector>
 
 #include "kendall_ext/views.hpp"
 
@@ -30,6 +31,13 @@ class Buffer {
 
 /// Asks for huge pages for a large allocation that has not been touched yet.
 void prefer_huge_pages(void* data, std::size_t bytes);
+
+/// Reserves room in a vector, on huge pages if it is large.
+template <class T>
+void reserve_large(std::vector<T>& values, std::size_t count) {
+  values.reserve(count);
+  prefer_huge_pages(values.data(), values.capacity() * sizeof(T));
+}
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
