@@ -12,11 +12,11 @@ Doubles borrowed(MatrixView view) {
   return Doubles({view.rows, view.columns}, view.data, py::none());
 }
 
-/// NumPy's and SciPy's LAPACK, by way of kendall_ext._lapack.
+/// NumPy's and SciPy's LAPACK, by way of kendall_ext._support.lapack.
 LinearAlgebra python_algebra() {
   return {[](MatrixView symmetric, Index count, double* values, double* vectors) {
     const py::gil_scoped_acquire acquire;
-    py::module_::import("kendall_ext._lapack")
+    py::module_::import("kendall_ext._support.lapack")
         .attr("leading_eigenpairs")(borrowed(symmetric), borrowed({values, 1, count}),
                                     borrowed({vectors, count, symmetric.rows}));
   }};

@@ -1,7 +1,7 @@
 #pragma once
 #include <vector>
 
-#include "geometry/small_products.hpp"
+#include "linalg/small_products.hpp"
 
 namespace kendall_ext {
 

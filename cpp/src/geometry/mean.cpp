@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "geometry/minimize.hpp"
+#include "linalg/minimize.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "geometry/small_products.hpp"
+#include "linalg/small_products.hpp"
 #include "kendall_ext/shapes.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "geometry/preshape.hpp"
-#include "geometry/small_products.hpp"
+#include "linalg/small_products.hpp"
 #include "support/memory.hpp"
 #include "support/parallel.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "geometry/small_products.hpp"
+#include "linalg/small_products.hpp"
 #include "kernels/minors.hpp"
 #include "support/checks.hpp"
 

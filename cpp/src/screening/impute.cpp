@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geometry/small_products.hpp"
+#include "linalg/small_products.hpp"
 #include "kendall_ext/screening.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"

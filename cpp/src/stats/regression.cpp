@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "geometry/horizontal.hpp"
-#include "geometry/minimize.hpp"
-#include "stats/dense_algebra.hpp"
+#include "linalg/minimize.hpp"
+#include "linalg/dense_algebra.hpp"
 #include "stats/permutations.hpp"
 #include "stats/tangent_sample.hpp"
 

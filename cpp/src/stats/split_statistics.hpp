@@ -2,7 +2,7 @@
 #include <memory>
 #include <span>
 
-#include "stats/dense_algebra.hpp"
+#include "linalg/dense_algebra.hpp"
 #include "stats/tangent_sample.hpp"
 
 namespace kendall_ext {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "stats/dense_algebra.hpp"
+#include "linalg/dense_algebra.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {

@@ -1,4 +1,4 @@
-from .._arrays import Floats
+from .._support.arrays import Floats
 
 class MeanOptions:
     def __init__(self, tol: float, max_iter: int, allow_reflection: bool, /) -> None: ...

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 
 # Offsets count UTF-8 bytes. A decimal mark of "\0" means either; what is no number parses as inf.
 

@@ -1,4 +1,4 @@
-from .._arrays import Floats
+from .._support.arrays import Floats
 
 class Kernel:
     gamma: float | None

@@ -1,4 +1,4 @@
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 
 def fit_templates(
     X: Floats, templates: Floats, choice: Indices, allow_reflection: bool, n_threads: int, /

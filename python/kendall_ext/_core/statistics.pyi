@@ -1,4 +1,4 @@
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 from .geometry import MeanOptions
 from .kernels import Kernel
 

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
-from .._arrays import Floats, Indices
-from .._progress import Progress
+from .._support.arrays import Floats, Indices
+from .._support.progress import Progress
 from .kernels import Kernel
 
 class SolverOptions:

@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline
 
 import kendall_ext
 
-from .._base import ShapeEstimator, is_fitted_name
+from .._estimator.base import ShapeEstimator, is_fitted_name
 
 _SPLITTERS = {
     name: kind

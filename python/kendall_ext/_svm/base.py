@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import _core
-from .._arrays import Floats, as_vector
-from .._base import KernelFamily, estimator
-from .._parameters import integer, number
+from .._support.arrays import Floats, as_vector
+from .._estimator.base import KernelFamily, estimator
+from .._support.parameters import integer, number
 
 
 @estimator

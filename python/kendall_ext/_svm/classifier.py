@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from .. import _core
-from .._arrays import Floats, Indices
-from .._base import KernelEstimator, estimator, fitting
-from .._labels import Labels, encode_labels
-from .._parameters import choice, number
-from .._progress import progress_bar
+from .._support.arrays import Floats, Indices
+from .._estimator.base import KernelEstimator, estimator, fitting
+from .._estimator.labels import Labels, encode_labels
+from .._support.parameters import choice, number
+from .._support.progress import progress_bar
 from .base import SolverEstimator, sample_weights
 
 

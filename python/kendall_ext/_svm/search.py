@@ -11,9 +11,9 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import LeaveOneOut, StratifiedGroupKFold, check_cv
 
 from .. import _core
-from .._arrays import Floats, Indices, as_floats
-from .._base import estimator, fitting
-from .._labels import Labels
+from .._support.arrays import Floats, Indices, as_floats
+from .._estimator.base import estimator, fitting
+from .._estimator.labels import Labels
 from .base import sample_weights
 from .classifier import OneVsOneClassifier, best_classes
 

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin, RegressorMixin
 
 from .. import _core
-from .._arrays import Floats, Indices, as_vector
-from .._base import KernelEstimator, estimator, fitting
-from .._labels import one_per_specimen
-from .._parameters import number
-from .._progress import progress_bar
+from .._support.arrays import Floats, Indices, as_vector
+from .._estimator.base import KernelEstimator, estimator, fitting
+from .._estimator.labels import one_per_specimen
+from .._support.parameters import number
+from .._support.progress import progress_bar
 from .base import SolverEstimator, sample_weights
 
 

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from .arguments import build_parser, with_flags
+from .arguments import build_parser
+from .reading import with_flags
 from .terminal import tell
 
 

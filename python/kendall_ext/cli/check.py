@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from .._checks import check_landmarks
-from .files import input_name, read_input
+from .._screening.checks import check_landmarks
+from .reading import input_name, read_input
 from .terminal import printable
 
 

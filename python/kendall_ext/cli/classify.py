@@ -3,11 +3,12 @@
 import sys
 from argparse import Namespace
 
-from .._imputer import LandmarkImputer
-from .._progress import progress_bar
+from .._screening.imputer import LandmarkImputer
+from .._support.progress import progress_bar
 from .._storage import save
 from .evaluation import held_out_predictions, outer_folds, tune
-from .files import check_outputs, input_name, naming, read_input
+from .files import check_outputs, naming
+from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
 from .study import prepare
 from .terminal import print_table, printable

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from .. import _core, datasets
-from .._leave_one_out import leave_one_out
-from .._neighbors import ShapeKNeighborsClassifier
+from .._selection.leave_one_out import leave_one_out
+from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
 from .._svm import ShapeSVC
 from .scores import SCORE_NAMES, mean_scores
 from .terminal import print_table

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
-from .._arrays import Floats, Indices
-from .._discriminant import ShapeDiscriminant
-from .._imputer import LandmarkImputer
-from .._labels import Labels
-from .._neighbors import ShapeKNeighborsClassifier
-from .._progress import Progress
+from .._support.arrays import Floats, Indices
+from .._kernel_methods.discriminant import ShapeDiscriminant
+from .._screening.imputer import LandmarkImputer
+from .._estimator.labels import Labels
+from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
+from .._support.progress import Progress
 from .._svm import ShapeSVCCV
 from .files import naming
 from .study import Study

@@ -1,4 +1,4 @@
-"""The files that a command reads and writes."""
+"""The files that a command writes, and how it names their specimens."""
 
 import os
 import re
@@ -10,26 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._arrays import Floats
+from .._support.arrays import Floats
 from ..io import Landmarks, read_landmarks
-from .arguments import READ_OPTIONS
 from .terminal import listed
 
 if TYPE_CHECKING:  # `check` starts faster without scikit-learn.
-    from .._imputer import LandmarkImputer
-
-
-def read_input(arguments: Namespace) -> Landmarks:
-    keywords = [*READ_OPTIONS, "labels", "labels_id_column"]
-    options = {name: value for name, value in vars(arguments).items() if name in keywords}
-    return read_landmarks(
-        arguments.files, minus_one_missing=not arguments.keep_minus_one, **options
-    )
-
-
-def input_name(arguments: Namespace) -> str:
-    """What to call the input. It has no folders, which a shared report should not reveal."""
-    return listed([Path(os.path.abspath(file)).name for file in arguments.files], 3)
+    from .._screening.imputer import LandmarkImputer
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:

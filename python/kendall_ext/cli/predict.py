@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats
-from .._checks import check_landmarks
-from .._findings import CheckReport
-from .._imputer import LandmarkImputer
-from .._shapes import centroid_size
+from .._support.arrays import Floats
+from .._screening.checks import check_landmarks
+from .._screening.findings import CheckReport
+from .._screening.imputer import LandmarkImputer
+from .._geometry.shapes import centroid_size
 from .._storage import load_with_metadata
 from ..io import Landmarks, compare_names, write_table
-from .files import check_outputs, input_name, naming, read_input, too_incomplete
+from .files import check_outputs, naming, too_incomplete
+from .reading import input_name, read_input
 from .terminal import listed, tell
 
 # Checks miss some faulty specimens, so a file with this many is not trusted at all.

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core, plot
-from .._arrays import Floats
-from .._geometry import frechet_mean
-from .._labels import Labels
-from .._pairwise import distance
-from .._pga import PGA
+from .._support.arrays import Floats
+from .._geometry.maps import frechet_mean
+from .._estimator.labels import Labels
+from .._geometry.pairwise import distance
+from .._statistics.pga import PGA
 from .scores import Table
 from .study import Study
 from .terminal import printable

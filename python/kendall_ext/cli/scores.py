@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from .._labels import Labels
+from .._estimator.labels import Labels
 
 Table = list[list[object]]
 SCORE_NAMES = ["accuracy", "precision", "recall", "F1"]

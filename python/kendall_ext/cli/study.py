@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .._arrays import Floats, Indices
-from .._checks import check_landmarks
-from .._findings import CheckReport
-from .._imputer import LandmarkImputer
-from .._labels import Labels
+from .._support.arrays import Floats, Indices
+from .._screening.checks import check_landmarks
+from .._screening.findings import CheckReport
+from .._screening.imputer import LandmarkImputer
+from .._estimator.labels import Labels
 from ..io import Landmarks
 from .files import naming, too_incomplete
 from .terminal import listed

@@ -7,7 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats
+from .._support.arrays import Floats
 from ._landmarks import Column, quoted, text_array
 
 EITHER_MARK = "\0"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 from ._cells import EITHER_MARK, numbers, typed_column, unprotect
 from ._landmarks import Column, Source, quoted
 

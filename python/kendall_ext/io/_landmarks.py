@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 
 Column = NDArray[Any]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 from ._cells import id_array, plain, unprotect
 from ._delimited import Texts, table_of
 from ._header import ID_NAMES, LANDMARK_NAMES, SPECIMEN_NAMES, chosen_column, find_column, key

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from .._arrays import Floats
+from .._support.arrays import Floats
 from ._cells import count, numbers, typed_column
 from ._landmarks import Column, Landmarks, Source, quoted, text_array
 

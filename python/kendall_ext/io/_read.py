@@ -10,7 +10,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from .. import _core
-from .._parameters import choice, flag, integer, number
+from .._support.parameters import choice, flag, integer, number
 from ._label_table import join_labels
 from ._landmarks import Landmarks, Options, Source, coded_landmarks, listing
 from ._morphologika import read_morphologika

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats
+from .._support.arrays import Floats
 from ._cells import numbers
 from ._landmarks import Landmarks, Source, listing, quoted
 

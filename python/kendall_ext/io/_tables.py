@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._arrays import Floats, Indices
+from .._support.arrays import Floats, Indices
 from ._cells import id_array, numbers
 from ._delimited import Row, Texts, headings, rows, scan, separators, table_of
 from ._header import ID_NAMES, Wide, chosen_column, find_column, key, layouts

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._arrays import Floats, as_shapes
+from .._support.arrays import Floats, as_shapes
 from .._core import format_rows, write_atomically
 from ._cells import cell_texts, protect
 from ._csv_writer import as_columns, quote, separator_for, write_rows

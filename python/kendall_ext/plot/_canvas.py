@@ -14,8 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Indices, as_shapes
-from .._matching import present
+from .._support.arrays import Floats, Indices, as_shapes
+from .._screening.matching import present
 
 INK = "#222222"
 FAINT = "#9a9a9a"

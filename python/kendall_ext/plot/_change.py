@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .. import _geometry
-from .._arrays import Floats, as_floats
-from .._parameters import integer, number
-from .._shapes import preshape
-from .._spline import Spline
+from .._geometry import maps
+from .._support.arrays import Floats, as_floats
+from .._support.parameters import integer, number
+from .._geometry.shapes import preshape
+from .._geometry.spline import Spline
 from . import _canvas
 from ._shapes import principal_pose
 
@@ -63,7 +63,7 @@ def geodesic(
 ) -> Axes:
     """Draw the shapes at times t on the way from x (t = 0) to y (t = 1), each over x in grey."""
     start, end, times = _canvas.one_shape(x, "x"), _canvas.one_shape(y, "y"), _steps(t, "t")
-    path = _geometry.geodesic(start, end, times, allow_reflection=allow_reflection)
+    path = maps.geodesic(start, end, times, allow_reflection=allow_reflection)
     captions = [f"t = {times[0]:.3g}", *(f"{time:.3g}" for time in times[1:])]
     return _row(path, preshape(start), captions, links, ax)
 
@@ -95,7 +95,7 @@ def mode(
     mean = _canvas.one_shape(model.mean_, "The model's mean")
     shapes = np.reshape(model.inverse_transform(scores), (len(steps), *mean.shape))
     captions = [f"{step:+g} SD".replace("-", "−") if step else "mean" for step in steps]
-    return _row(_geometry.align(shapes, mean), mean, captions, links, ax)
+    return _row(maps.align(shapes, mean), mean, captions, links, ax)
 
 
 def _superimposed(
@@ -105,7 +105,7 @@ def _superimposed(
     if not np.isfinite(number(magnify, "magnify")):
         raise ValueError(f"magnify must be finite, got {magnify}.")
     ends = _canvas.one_shape(x, "x"), _canvas.one_shape(y, "y")
-    start, end = _geometry.geodesic(*ends, [0, 1], allow_reflection=allow_reflection)
+    start, end = maps.geodesic(*ends, [0, 1], allow_reflection=allow_reflection)
     pose = principal_pose(start)
     return start @ pose, (start + magnify * (end - start)) @ pose
 

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_floats
-from .._parameters import flag, integer
+from .._support.arrays import Floats, as_floats
+from .._support.parameters import flag, integer
 from . import _canvas
 
 _MOST_WRITTEN = 30  # A table with more rows or columns has no room for numbers.

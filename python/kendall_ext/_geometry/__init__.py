@@ -1,0 +1,1 @@
+"""Shapes, distances, maps, means, splines and replicates."""

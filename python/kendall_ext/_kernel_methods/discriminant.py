@@ -1,0 +1,224 @@
+"""Kernel canonical variate analysis."""
+
+from collections.abc import Callable
+from dataclasses import field
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from .. import _core
+from .._support.arrays import Floats, Indices, as_floats
+from .._estimator.base import estimator, fitting
+from .._support.threads import serial_below
+from .expansion import largest_entry_signs
+from .._estimator.labels import Labels, encode_labels
+from .._support.parameters import integer
+from .preimages import PreimageMixin
+from .tuning import Sample, Targets, TunedRidge
+
+_MOST_CLASSES = 5000
+_FEWEST_DRAWN = 5
+
+
+def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:
+    return np.equal.outer(labels, np.arange(n_classes)).astype(np.float64)
+
+
+def _canonical_axes(
+    whitening: Floats, means: Floats, shares: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The map from scores to the n_classes − 1 canonical variates, the class means in those,
+    and each variate's share of the variance between classes."""
+    spread = np.sqrt(shares)[:, np.newaxis] * (means - shares @ means)
+    _, singular, axes = np.linalg.svd(spread)
+    rotation = axes[:-1].T
+    rotation = rotation * largest_entry_signs(means @ rotation)
+    between = np.square(singular[:-1] / singular[0])
+    return whitening @ rotation, means @ rotation, between / between.sum()
+
+
+class _Indicators(Targets):
+    """One column for each class: 1 for its members and 0 for the others."""
+
+    def __init__(self, labels: Indices, n_threads: int) -> None:
+        self.values = labels
+        self.n_threads = n_threads
+        self.counts = np.bincount(labels)
+        self.columns = partial(_indicator_matrix, len(self.counts))
+
+    def draw(self, size: int, random: np.random.Generator) -> Indices:
+        """Each class in proportion, but with a few members even of the rarest."""
+        n, n_classes = len(self.values), len(self.counts)
+        if n <= size:
+            return np.arange(n)
+        fewest = np.minimum(self.counts, np.clip(size // (2 * n_classes), 2, _FEWEST_DRAWN))
+        spare = self.counts - fewest
+        quotas = fewest + spare * max(0, size - fewest.sum()) // max(1, spare.sum())
+        members = np.split(np.argsort(self.values, kind="stable"), np.cumsum(self.counts)[:-1])
+        drawn = [random.choice(m, q, replace=False) for m, q in zip(members, quotas, strict=True)]
+        return np.sort(np.concatenate(drawn))
+
+    def most_replicates(self, indices: Indices) -> Indices:
+        """A tight set that is most of its class is the class, not one specimen measured again."""
+        labels = self.values[indices]
+        sizes: Indices = np.bincount(labels)[labels]
+        return sizes // 2
+
+    def baseline(self, sample: Sample, counts: Floats | Indices) -> Floats:
+        """The class shares of a training set with these counts, without each specimen's fold.
+
+        They are lowest for its own class. Left in the held-out scores, they would give the label
+        away.
+        """
+        others = (counts.sum() - sample.folds.sizes)[:, np.newaxis]
+        shares: Floats = (counts - sample.folds.sums(sample.targets)) / others
+        return shares
+
+    def chance(self, sample: Sample) -> float:
+        return float(sample.targets.var(axis=0).sum())
+
+    def score_models(self, sample: Sample) -> Callable[[Floats, Floats], list[_core.ScoreModel]]:
+        """The function that runs LDA on held-out and fitted scores, (n, tables, n_classes)."""
+        labels = self.values[sample.indices]
+        mates = np.unique(sample.folds.groups * len(self.counts) + labels, return_inverse=True)[1]
+        return lambda held, fitted: _core.fit_score_models(
+            held, fitted, labels, mates, self.n_threads
+        )
+
+    def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
+        fit = self.score_models(sample)
+        baseline = self.baseline(sample, sample.targets.sum(axis=0))[:, np.newaxis]
+        slack = 2 / len(baseline)  # One mistake's worth: smaller gains than that are never clear.
+        shares = sample.targets.mean(axis=0)
+        return lambda fitted, held_out: [
+            model.loss + slack for model in fit(held_out - baseline, fitted - shares)
+        ]
+
+
+@estimator
+class ShapeDiscriminant(
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, TunedRidge, PreimageMixin
+):
+    """Classify shapes, and find the axes that separate the classes, with no tuning by hand.
+
+    Class indicators are regressed on the shapes by kernel ridge. Linear discriminant analysis then
+    runs on the exact leave-one-out predictions, so that the canonical variates and probabilities
+    describe specimens that the model has not seen.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        How many canonical variates `transform` gives; by default all n_classes − 1. It does not
+        affect predictions.
+    alpha : float or "auto", default="auto"
+        The ridge strength. "auto" picks the one with the least held-out Brier score.
+    priors : array-like of shape (n_classes,), optional
+        Positive weights in the order of ``classes_``; by default the training frequencies.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    random_state : int, Generator or None, default=0
+        Seeds the subsample on which a large set is tuned, and the centres.
+    %(kernel_parameters)s
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+    alpha_, gamma_ : float
+        The values in use.
+    means_ : ndarray of shape (n_classes, n_classes − 1)
+        The canonical variates to expect of a new member of each class.
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+        Each variate's share of the variance between classes.
+    held_out_variates_ : ndarray of shape (n, n_components)
+        The variates of each training shape under a regression without it. Plot these:
+        ``transform`` of the training shapes overstates how well the classes separate.
+    held_out_indices_ : ndarray of int
+        The specimens in ``held_out_variates_``: all, or with `n_centers` at most 20,000.
+    confidence_ : float
+        A class at distance d has a probability proportional to prior·exp(−confidence·√(1 + d²)).
+
+    Notes
+    -----
+    `gamma` defaults to "auto" here, which picks a multiple of "scale" together with alpha.
+    """
+
+    n_components: int | None = field(default=None, kw_only=False)
+    priors: ArrayLike | None = None
+
+    def _class_priors(self, counts: Indices) -> Floats:
+        weights = as_floats(counts if self.priors is None else self.priors, "priors")
+        if weights.shape != counts.shape or not ((weights > 0) & (weights < 1e300)).all():
+            raise ValueError(
+                f"priors must be {len(counts)} positive numbers, one a class, got {self.priors!r}."
+            )
+        return weights / float(weights.sum())
+
+    @fitting
+    @serial_below(700)
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit to shapes X, (n, k, m), and labels y of any type.
+
+        Specimens with the same value in `groups`, such as the leaves of one plant, are held out
+        together. Without it, only near-copies of a specimen are.
+        """
+        stream = self._training_stream(X)
+        self.classes_, labels = encode_labels(y, len(stream))
+        most = len(self.classes_) - 1
+        if most >= _MOST_CLASSES:
+            raise ValueError(f"y has {most + 1} classes, but the limit is {_MOST_CLASSES}.")
+        wanted = most if self.n_components is None else self.n_components
+        count = integer(wanted, "n_components", minimum=1, maximum=most)
+        targets = _Indicators(labels, self._threads)
+        self.priors_ = self._class_priors(targets.counts)
+        _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
+
+        shapes, solution, sample = self._regress(stream, targets, groups, hold_out=True)
+        assert sample is not None
+        scores = solution.held_out - targets.baseline(sample, targets.counts)
+        origin = targets.counts / len(labels)
+        fitted = solution.fitted - origin
+        (model,) = targets.score_models(sample)(scores, fitted)
+        whitening, means = (flat.reshape(most + 1, -1) for flat in (model.whitening, model.means))
+        axes, self.means_, shares = _canonical_axes(whitening, means, sample.targets.mean(axis=0))
+        self._keep_expansion(
+            shapes, solution.coefficients @ axes, (solution.intercept - origin) @ axes
+        )
+        self.confidence_ = model.confidence
+        self.explained_variance_ratio_ = shares[:count]
+        self.held_out_variates_ = scores @ axes[:, :count]
+        self.held_out_indices_ = sample.indices
+        self._fit_preimages(sample.shapes, fitted @ axes[:, :count])
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.explained_variance_ratio_)
+
+    def _logits(self, shapes: Floats, n_threads: int) -> Floats:
+        logits = _core.closeness(self._outputs(shapes, n_threads), self.means_, n_threads)
+        logits *= self.confidence_
+        logits += np.log(self.priors_)
+        return logits
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The canonical variates, (n, n_components), whose average within-class variance is 1."""
+        return self._apply(lambda *block: self._outputs(*block)[:, : self._n_features_out], X)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
+        logits = self._apply(self._logits, X)
+        return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each class, (n, n_classes)."""
+        return self._apply(lambda *block: softmax(self._logits(*block), 1), X)
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """The most probable class."""
+        winners: Indices = self._apply(lambda *block: self._logits(*block).argmax(axis=1), X)
+        return self.classes_[winners]

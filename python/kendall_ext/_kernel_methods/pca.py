@@ -1,0 +1,167 @@
+"""Principal components in the kernel's space."""
+
+from dataclasses import field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import blas
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from .. import _core
+from .._support.arrays import Floats
+from .._estimator.base import estimator, fitting
+from .._support.threads import serial_below
+from .expansion import double_center, largest_entry_signs, rounding_noise
+from .._support.lapack import leading_eigenpairs
+from .low_rank import SAMPLE_SIZE, LowRankModel
+from .._support.parameters import choice, generator, integer
+from .preimages import PreimageMixin
+from .._support.streams import ShapeStream
+
+_SOLVERS = ("auto", "dense", "truncated")
+
+
+def _lanczos(K: Floats, count: int, start: Floats) -> tuple[Floats, Floats] | None:
+    """The leading eigenpairs of the centred matrix, or None if the iteration fails.
+
+    Centring the vectors leaves K untouched, and each product reads only half of it.
+    """
+
+    def multiply(vector: Floats) -> Floats:
+        product: Floats = blas.dsymv(1.0, K.T, vector - vector.mean())
+        product -= product.mean()
+        return product
+
+    operator = LinearOperator(K.shape, multiply, dtype=np.float64)
+    try:
+        values, vectors = eigsh(operator, count, which="LA", v0=start, tol=1e-12, maxiter=100)
+    except ArpackError:
+        return None
+    return values[::-1], vectors[:, ::-1]
+
+
+@estimator
+class ShapeKernelPCA(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, LowRankModel, PreimageMixin
+):
+    """Kernel principal component analysis of shapes.
+
+    Each component's sign makes its largest training score positive.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        By default, all with a variance above rounding. Any beyond those are zero.
+    eigen_solver : {"auto", "dense", "truncated"}
+        "truncated" finds only the leading components, by Lanczos iteration and to the same
+        accuracy. "auto" uses it for a few components of many shapes.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    random_state : int, Generator or None, default=0
+        Seeds the iteration, or the choice of centres.
+    %(kernel_parameters)s
+
+    Attributes
+    ----------
+    eigenvalues_ : ndarray of shape (n_components,)
+        Of the centred kernel matrix, as in scikit-learn's ``KernelPCA``.
+    explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
+        The variance of the scores, with divisor n − 1, and its share of the total.
+    """
+
+    n_components: int | None = field(default=None, kw_only=False)
+    eigen_solver: str = "auto"
+
+    def _keep_components(self, values: Floats, total: float, n: int, count: int | None) -> None:
+        if len(values) == 0:
+            raise ValueError(f"The {n} sample(s) do not vary in the kernel's space.")
+        self.eigenvalues_ = np.pad(values, (0, (count or len(values)) - len(values)))
+        self.explained_variance_ = self.eigenvalues_ / (n - 1)
+        self.explained_variance_ratio_ = self.eigenvalues_ / total
+
+    def _with_zeros(self, columns: Floats) -> Floats:
+        missing = len(self.eigenvalues_) - columns.shape[1]
+        return np.pad(columns, ((0, 0), (0, missing))) if missing else columns
+
+    def _fit_exact(self, stream: ShapeStream, count: int | None, solver: str) -> Floats:
+        n = len(stream)
+        start = generator(self.random_state).normal(size=n)
+        few = count is not None and count < n - 1
+        if solver == "truncated" and count is None:
+            raise ValueError("eigen_solver='truncated' needs n_components.")
+        truncated = few and solver != "dense" and (solver != "auto" or n > 100 + 10 * (count or 0))
+        self._require_matrices(n, 1 if truncated else 5)
+        shapes = stream.whole()
+        K = _core.kernel_matrix(shapes, None, self._fit_kernel(shapes), self._threads)
+        noise, trace = rounding_noise(K), np.trace(K)
+        found = _lanczos(K, count, start) if truncated and count else None
+        if found:
+            means = blas.dsymv(1 / n, K.T, np.ones(n))
+        else:
+            self._require_matrices(n, 5)
+            means = double_center(K)
+            found = np.empty(count or n), np.empty((count or n, n)).T
+            leading_eigenpairs(K, found[0], found[1].T)
+        values, vectors = found[0][found[0] > noise], found[1][:, found[0] > noise]
+        self._keep_components(values, trace - means.sum(), n, count)
+        vectors = (vectors - vectors.mean(axis=0)) * largest_entry_signs(vectors)
+        coefficients = self._with_zeros(vectors / np.sqrt(values))
+        self._keep_expansion(shapes, coefficients, -means @ coefficients)
+        scores = self._with_zeros(vectors * np.sqrt(values))
+        self._fit_preimages(shapes, scores, orthogonal=True)
+        return scores
+
+    def _fit_in_span(self, stream: ShapeStream, count: int | None) -> None:
+        n = len(stream)
+        _, sample, span = self._sample_and_span(stream, generator(self.random_state))
+        spectrum = span.of_stream(stream, sample, np.empty((n, 0)), np.asarray, centered=True)
+        own = _core.kernel_diagonal(sample, self._fitted_kernel(), self._threads)
+        in_span = spectrum.scores + spectrum.kernel_means @ spectrum.to_dual
+        # The variance outside the span is estimated from the sample. The centres have none.
+        count_inside = len(span.task.centers)
+        outside = max(0.0, np.sum(own - np.einsum("ij,ij->i", in_span, in_span)))
+        outside *= (n - count_inside) / max(1, len(sample) - count_inside)
+        values = spectrum.values[spectrum.values > 1e-15 * n * own.max()][:count]
+        self._keep_components(values, spectrum.values.sum() + outside, n, count)
+        scores = spectrum.scores[:, : len(values)]
+        signs = largest_entry_signs(scores)
+        coefficients = self._with_zeros(spectrum.to_dual[:, : len(values)] * signs)
+        self._keep_expansion(span.task.centers, coefficients, -spectrum.kernel_means @ coefficients)
+        self._fit_preimages(sample, self._with_zeros(scores * signs))
+
+    @fitting
+    @serial_below(1500)
+    def _fit(self, X: ArrayLike) -> Floats | None:
+        """Returns the training scores if fitting finds them anyway."""
+        stream = self._training_stream(X)
+        solver = _SOLVERS[choice(self.eigen_solver, "eigen_solver", _SOLVERS)]
+        count = self.n_components
+        if count is not None:
+            count = min(integer(count, "n_components", minimum=1), len(stream))
+            rows = len(stream) if self.n_centers is None else min(len(stream), SAMPLE_SIZE)
+            _core.require_memory(40.0 * count * rows, f"A fit with n_components={count}")
+        if self.n_centers is None:
+            return self._fit_exact(stream, count, solver)
+        self._fit_in_span(stream, count)
+        return None
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Fit to shapes X, (n, k, m)."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **fit_params: Any) -> Floats:
+        """Fit, and return the scores of the training shapes."""
+        scores = self._fit(X, **fit_params)
+        return self._apply(self._outputs, X) if scores is None else scores
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The scores, (n, n_components)."""
+        return self._apply(self._outputs, X)

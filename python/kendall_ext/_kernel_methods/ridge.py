@@ -1,0 +1,122 @@
+"""Kernel ridge regression of numbers on shapes."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import MultiOutputMixin, RegressorMixin
+
+from .. import _core
+from .._support.arrays import Floats, as_floats
+from .._estimator.base import estimator, fitting
+from .._support.threads import serial_below
+from .held_out import Folds
+from .._support.parameters import flag
+from .ridge_solvers import solve_by_cholesky
+from .tuning import Sample, Targets, TunedRidge
+
+
+class _Numbers(Targets):
+    """Columns of numbers, kept as (y − offset)/unit so that none of them loses digits or rules."""
+
+    def __init__(self, y: ArrayLike | None, n: int, centered: bool) -> None:
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        values = as_floats(y, "y")
+        if values.ndim not in (1, 2) or len(values) != n or values.size == 0:
+            raise ValueError(f"y must have shape ({n},) or ({n}, n_targets), got {values.shape}.")
+        self.flat = values.ndim == 1
+        values = values.reshape(n, -1)
+        usable = (np.abs(values) < 1e150).all(axis=1)
+        if not usable.all():
+            raise ValueError(f"y is NaN, infinity or above 1e150 for specimen {np.argmin(usable)}.")
+        self.centered = centered
+        self.columns = np.asarray
+        self.offset = values.mean(axis=0) if centered else np.zeros(values.shape[1])
+        self.values = values - self.offset
+        spread = np.abs(self.values).mean(axis=0)
+        self.unit = np.where(spread > 0, spread, 1.0)
+        self.values /= self.unit
+
+    def chance(self, sample: Sample) -> float:
+        return float(np.square(sample.targets).mean())
+
+    def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
+        targets = sample.targets[:, np.newaxis]
+        return lambda _, held_out: np.square(held_out - targets).mean(axis=(0, 2)).tolist()
+
+
+@estimator
+class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
+    """Predict one or several numbers from a shape by kernel ridge regression.
+
+    It minimises Σ(y − f(x) − b)² + alpha·‖f‖².
+
+    Parameters
+    ----------
+    alpha : float or "auto", default="auto"
+        The ridge strength. "auto" picks the one with the least leave-one-out squared error.
+    fit_intercept : bool, default=True
+        Whether to fit b. Without it, this is scikit-learn's ``KernelRidge`` on the invariants.
+    n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    random_state : int, Generator or None, default=0
+        Seeds the subsample on which a large set is tuned, and the centres.
+    %(kernel_parameters)s
+
+    Attributes
+    ----------
+    alpha_, gamma_ : float
+        The values in use.
+    shapes_ : ndarray of shape (n or n_centers, k, m)
+    dual_coef_ : ndarray of shape (n or n_centers, n_targets)
+    intercept_ : ndarray of shape (n_targets,)
+
+    Notes
+    -----
+    `gamma` defaults to "auto" here, which picks a multiple of "scale" together with alpha.
+    """
+
+    fit_intercept: bool = True
+
+    def _targets(self, y: ArrayLike, n: int) -> _Numbers:
+        return _Numbers(y, n, flag(self.fit_intercept, "fit_intercept"))
+
+    @fitting
+    @serial_below(700)
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit to shapes X, (n, k, m), and targets y, (n,) or (n, n_targets).
+
+        Specimens with the same value in `groups` are held out together while tuning.
+        """
+        stream = self._training_stream(X)
+        targets = self._targets(y, len(stream))
+        shapes, solution, _ = self._regress(stream, targets, groups, hold_out=False)
+        intercept = solution.intercept * targets.unit + targets.offset
+        self._keep_expansion(shapes, solution.coefficients * targets.unit, intercept)
+        self.flat_output_ = targets.flat
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The predictions: (n,) if y had one axis, and otherwise (n, n_targets)."""
+        outputs = self._apply(self._outputs, X)
+        return outputs[:, 0] if self.flat_output_ else outputs
+
+    def _leave_one_out(self, X: ArrayLike, y: ArrayLike) -> Floats | None:
+        if self.n_centers is not None:  # A refit would draw other centres.
+            return None
+        shapes = self._training_shapes(X)
+        n, alpha = len(shapes), self._fixed_alpha()
+        # A refit would tune anew, or find another divisor for a linear or polynomial kernel.
+        if alpha is None or self._tunes() or self.kernel in ("linear", "polynomial") or n < 2:
+            return None
+        targets = self._targets(y, n)
+        self._require_matrices(n, 1)
+        K = _core.kernel_matrix(shapes, None, self._first_kernel(shapes), self._threads)
+        solution = solve_by_cholesky(
+            K, targets.values, alpha, targets.centered, Folds(np.arange(n))
+        )
+        held_out: Floats = solution.held_out * targets.unit + targets.offset
+        return held_out[:, 0] if targets.flat else held_out

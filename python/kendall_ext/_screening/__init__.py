@@ -1,0 +1,1 @@
+"""Finds faulty specimens and completes those with gaps."""

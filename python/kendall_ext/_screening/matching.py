@@ -1,0 +1,105 @@
+"""Compares specimens, which may have gaps, with a mean and with exemplars of sound shapes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._support.arrays import Floats, Indices
+from .._support.parameters import distance_options
+
+Mask = NDArray[np.bool_]
+
+_BLOCK = 4096  # Specimens whose distances to all exemplars are held at once.
+
+
+class Fit(NamedTuple):
+    aligned: Floats  # In the template's frame, with the template's landmarks in the gaps.
+    distance: Floats
+    reflected: Mask
+    template: Indices
+
+
+def present(shapes: Floats) -> Mask:
+    """Which landmarks have all their coordinates, (n, k)."""
+    finite = np.isfinite(shapes)
+    whole = finite[..., 0].copy()
+    for axis in range(1, shapes.shape[-1]):  # Faster than a reduction along a short axis.
+        whole &= finite[..., axis]
+    return whole
+
+
+def mirror(shapes: Floats) -> Floats:
+    return np.concatenate([-shapes[..., :1], shapes[..., 1:]], axis=-1)
+
+
+def exchange(shapes: Floats, pairs: Indices) -> Floats:
+    """A copy in which each specimen's pair of landmarks has changed places."""
+    rows = np.arange(len(shapes))[:, None]
+    result = shapes.copy()
+    result[rows, pairs] = shapes[rows, pairs[:, ::-1]]
+    return result
+
+
+def median(values: Floats) -> Floats:
+    """The median along axis 0 of what is not NaN, and NaN where nothing is."""
+    ordered = np.sort(values, axis=0)
+    count = np.sum(~np.isnan(values), axis=0, keepdims=True)
+    low, high = (np.take_along_axis(ordered, at, 0)[0] for at in ((count - 1) // 2, count // 2))
+    middle: Floats = (low + high) / 2
+    return middle
+
+
+@dataclass
+class Matcher:
+    """Superimpositions and searches on a given number of threads."""
+
+    n_threads: int
+
+    def fit(
+        self, shapes: Floats, templates: Floats, choice: Indices | None = None, reflect: bool = True
+    ) -> Fit:
+        """Fit each specimen to its choice of template, or all to one (k, m) template."""
+        if choice is None:
+            templates, choice = templates[np.newaxis], np.zeros(len(shapes), np.intp)
+        aligned, distance, reflected = _core.fit_templates(
+            shapes, templates, choice, reflect, self.n_threads
+        )
+        return Fit(aligned, distance, reflected.astype(bool), choice)
+
+    def distances(self, shapes: Floats, others: Floats, reflect: bool) -> Floats:
+        options = distance_options("riemannian", reflect)
+        return _core.pairwise_distances(shapes, others, options, self.n_threads)
+
+    def swaps(self, shapes: Floats, templates: Floats, choice: Indices) -> Indices:
+        return _core.best_swaps(shapes, templates, choice, self.n_threads)
+
+    def _closest(self, filled: Floats, exemplars: Floats, own: Indices, reflect: bool) -> Indices:
+        choice = np.empty(len(filled), np.intp)
+        for start in range(0, len(filled), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            distances = self.distances(filled[block], exemplars, reflect)
+            rows = np.flatnonzero(own[block] >= 0)
+            distances[rows, own[block][rows]] = np.inf
+            choice[block] = distances.argmin(axis=1)
+        return choice
+
+    def nearest(
+        self, shapes: Floats, mean: Floats, exemplars: Floats, own: Indices, reflect: bool = True
+    ) -> Fit:
+        """Fit each specimen to its nearest exemplar other than `own`, which is itself or −1.
+
+        For the search, gaps are filled from the mean and then from the exemplar that this finds.
+        The distance counts only the landmarks that are present.
+        """
+        gappy = np.flatnonzero(~np.isfinite(shapes).all(axis=(1, 2)))
+        filled = shapes
+        if len(gappy):
+            partial = shapes[gappy]
+            guess = self.fit(partial, mean, reflect=reflect).aligned
+            choice = self._closest(guess, exemplars, own[gappy], reflect)
+            filled = shapes.copy()
+            filled[gappy] = self.fit(partial, exemplars, choice, reflect).aligned
+        return self.fit(shapes, exemplars, self._closest(filled, exemplars, own, reflect), reflect)

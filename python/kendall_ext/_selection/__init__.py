@@ -1,0 +1,1 @@
+"""Measures and tunes models on specimens that they have not seen."""

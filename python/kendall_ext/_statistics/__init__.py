@@ -1,0 +1,1 @@
+"""Superimposition, modes of variation, regression and tests."""

@@ -1,0 +1,1 @@
+"""Arrays, parameters, errors and threads: what every other folder stands on."""

@@ -1,0 +1,85 @@
+"""Ctrl-C, forks, Python threads and thread limits."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_limits
+
+import kendall_ext as ke
+from helpers import reference as ref
+
+# Each would run for minutes. The script's time limit is what shows that it was stopped.
+LONG_CALLS = [
+    "ke.ShapeSVC(C=1e4).fit(X, y % 2)",
+    "ke.ShapeSVC(C=1e4).fit(X, y)",
+    "ke.ShapeSVR().fit(X, y)",
+    "ke.ShapeOneClassSVM(0.5).fit(X)",
+    "ke.ShapeSVCCV().fit(X, y)",
+    "ke.leave_one_out(ke.ShapeSVC(), X, y % 2)",
+    "ke.leave_one_out(ke.ShapeKNeighborsClassifier(), X, y)",
+    "ke.pairwise_distances(wide[:3000], wide)",
+]
+
+
+def run_script(body, timeout=60):
+    code = "import os, signal, threading\nimport numpy as np, kendall_ext as ke\n"
+    command = [sys.executable, "-c", code + textwrap.dedent(body)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=timeout)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.split()
+
+
+def test_ctrl_c_stops_long_calls_and_leaves_the_interpreter_usable():
+    output = run_script(f"""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        rng = np.random.default_rng(0)
+        X, y = rng.normal(size=(200_000, 12, 3)), rng.integers(0, 9, 200_000)
+        wide = rng.normal(size=(6000, 20, 16))
+        ke.ShapeSVC, ke.ShapeKNeighborsClassifier, ke.leave_one_out  # Imports come first.
+        for call in {LONG_CALLS}:
+            threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT)).start()
+            try:
+                eval("lambda: " + call)()
+            except KeyboardInterrupt:
+                print("stopped")
+        print(ke.ShapeSVC().fit(X[:40], y[:40]).score(X[:40], y[:40]))
+    """)
+    assert output == ["stopped"] * len(LONG_CALLS) + ["1.0"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_after_threads_were_used_works():
+    output = run_script("""
+        X = np.random.default_rng(0).normal(size=(600, 9, 3))
+        K = ke.kernel_matrix(X, n_jobs=2)
+        child = os.fork()
+        if child == 0:
+            signal.alarm(30)
+            os._exit(0 if (ke.kernel_matrix(X, n_jobs=2) == K).all() else 1)
+        print(os.waitpid(child, 0)[1])
+    """)
+    assert output == ["0"]
+
+
+def test_python_threads_share_a_model_and_fit_their_own():
+    X, y = ref.labelled_shapes(0, 900, 3)
+    model = ke.ShapeSVC().fit(X, y)
+
+    def work(i):
+        return (model if i % 2 else ke.ShapeSVC().fit(X, y)).decision_function(X)
+
+    with ThreadPoolExecutor(4) as pool:
+        for result in pool.map(work, range(8)):
+            assert_array_equal(result, model.decision_function(X))
+
+
+def test_threadpoolctl_limits_the_threads():
+    before = ke.available_threads()
+    with threadpool_limits(1):
+        assert ke.available_threads() == 1
+    assert ke.available_threads() == before
