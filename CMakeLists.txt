@@ -67,6 +67,7 @@ if(KENDALL_EXT_PYTHON)
   kendall_ext_configure(_core)
   # Parsing pybind11 takes most of each file's compile time, so parse it once.
   set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(_core PRIVATE cpp/src)
   target_link_libraries(_core PRIVATE kendall_ext)
   install(TARGETS _core DESTINATION kendall_ext)
 endif()

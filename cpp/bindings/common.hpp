@@ -1,4 +1,5 @@
 #pragma once
+#include <pybind11/native_enum.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -12,14 +13,17 @@
 #include <vector>
 
 #include "kendall_ext/execution.hpp"
+#include "kendall_ext/linear_algebra.hpp"
 #include "kendall_ext/views.hpp"
+#include "support/equivalence.hpp"
 
-// Bindings convert, release the GIL and call the public C++ API. All files of this folder are
+// Bindings convert, release the GIL and call the core. All files of this folder are
 // compiled as one, so their local names must differ.
 
 namespace kendall_ext::bindings {
 
 namespace py = pybind11;
+using namespace py::literals;
 
 using Doubles = py::array_t<double, py::array::c_style>;
 using Indices = py::array_t<Index, py::array::c_style>;
@@ -27,6 +31,11 @@ using Indices = py::array_t<Index, py::array::c_style>;
 inline ShapesView as_shapes(const Doubles& array) {
   if (array.ndim() != 3) throw std::invalid_argument("Shapes must be an (n, k, m) array.");
   return {array.data(), array.shape(0), array.shape(1), array.shape(2)};
+}
+
+inline MatrixView as_matrix(const Doubles& array) {
+  if (array.ndim() != 2) throw std::invalid_argument("A matrix must have two axes.");
+  return {array.data(), array.shape(0), array.shape(1)};
 }
 
 template <class T>
@@ -51,6 +60,31 @@ py::array_t<T> to_array(std::vector<T>&& values, std::vector<Index> shape = {}) 
   auto owned = std::make_unique<std::vector<T>>(std::move(values));
   const py::capsule owner(owned.get(), [](void* p) { delete static_cast<std::vector<T>*>(p); });
   return py::array_t<T>(std::move(shape), owned.release()->data(), owner);
+}
+
+/// A property that copies a vector member into an array.
+template <class Class, class T>
+auto array_member(std::vector<T> Class::* member) {
+  return [member](const Class& self) { return to_array(std::vector<T>(self.*member)); };
+}
+
+/// A result struct for Python, from "name"_a = value. The stubs in _core/ declare its fields.
+template <class... Fields>
+py::object record(Fields&&... fields) {
+  return py::module_::import("types").attr("SimpleNamespace")(std::forward<Fields>(fields)...);
+}
+
+/// NumPy's and SciPy's LAPACK, by way of kendall_ext._support.lapack.
+inline LinearAlgebra python_algebra() {
+  return {[](MatrixView symmetric, Index count, double* values, double* vectors) {
+    const py::gil_scoped_acquire acquire;
+    const auto borrowed = [](MatrixView view) {
+      return Doubles({view.rows, view.columns}, view.data, py::none());
+    };
+    py::module_::import("kendall_ext._support.lapack")
+        .attr("leading_eigenpairs")(borrowed(symmetric), borrowed({values, 1, count}),
+                                    borrowed({vectors, count, symmetric.rows}));
+  }};
 }
 
 /// Returns work(execution), run without the GIL. Ctrl-C cancels it.

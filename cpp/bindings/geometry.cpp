@@ -14,13 +14,14 @@ Doubles paired_shapes(ShapesView a, Index other_count, int n_threads, const Work
   return filled({std::max(a.n, other_count), a.k, a.m}, "The result", n_threads, work);
 }
 
-py::tuple mean_tuple(MeanResult result, ShapesView shapes) {
-  return py::make_tuple(to_array(std::move(result.mean), {shapes.k, shapes.m}), result.n_iter,
-                        result.converged);
+py::object mean_record(MeanResult result, ShapesView shapes) {
+  return record("mean"_a = to_array(std::move(result.mean), {shapes.k, shapes.m}),
+                "n_iter"_a = result.n_iter, "converged"_a = result.converged);
 }
 
 void bind_means(py::module_& module) {
-  py::class_<MeanOptions>(module, "MeanOptions").def(py::init<double, int, bool>());
+  py::class_<MeanOptions>(module, "MeanOptions").def(py::init([](double tol, int max_iter, Equivalence equivalence) {
+return with_equivalence(MeanOptions{tol, max_iter}, equivalence);}), "tol"_a, "max_iter"_a, "equivalence"_a);
 
   module.def("frechet_mean", [](const Doubles& X, const std::optional<Doubles>& weights,
                                 const MeanOptions& options, int n_threads) {
@@ -28,8 +29,8 @@ void bind_means(py::module_& module) {
     const auto work = [&, shares = as_span(weights)](auto& execution) {
       return frechet_mean(shapes, shares, options, execution);
     };
-    return mean_tuple(released(n_threads, work), shapes);
-  });
+    return mean_record(released(n_threads, work), shapes);
+  }, "X"_a, "weights"_a, "options"_a, "n_threads"_a);
 
   module.def("procrustes_mean",
              [](const Doubles& X, bool scale, const MeanOptions& options, int n_threads) {
@@ -37,8 +38,8 @@ void bind_means(py::module_& module) {
                const auto work = [&](auto& execution) {
                  return procrustes_mean(shapes, scale, {}, options, execution);
                };
-               return mean_tuple(released(n_threads, work), shapes);
-             });
+               return mean_record(released(n_threads, work), shapes);
+             }, "X"_a, "scale"_a, "options"_a, "n_threads"_a);
 }
 
 }  // namespace
@@ -47,36 +48,35 @@ void bind_geometry(py::module_& module) {
   bind_means(module);
 
   module.def("procrustes", [](const Doubles& X, const Doubles& target, bool scale,
-                              bool allow_reflection, int n_threads) {
+                              Equivalence equivalence, int n_threads) {
     const ShapesView x = as_shapes(X);
     const ShapesView y = as_shapes(target);
     ProcrustesFit fit = released(n_threads, [&](auto& execution) {
-      return procrustes(x, y, {scale, allow_reflection}, execution);
+      return procrustes(x, y, with_equivalence(AlignOptions{scale}, equivalence), execution);
     });
     const Index n = std::ssize(fit.scale);
-    return py::make_tuple(
-        to_array(std::move(fit.aligned), {n, x.k, x.m}),
-        to_array(std::move(fit.rotation), {n, x.m, x.m}), to_array(std::move(fit.scale)),
-        to_array(std::move(fit.translation), {n, x.m}), to_array(std::move(fit.distance)));
-  });
+    return record("aligned"_a = to_array(std::move(fit.aligned), {n, x.k, x.m}),
+        "rotation"_a = to_array(std::move(fit.rotation), {n, x.m, x.m}), "scale"_a = to_array(std::move(fit.scale)),
+        "translation"_a = to_array(std::move(fit.translation), {n, x.m}), "distance"_a = to_array(std::move(fit.distance)));
+  }, "X"_a, "target"_a, "scale"_a, "equivalence"_a, "n_threads"_a);
 
-  module.def("align", [](const Doubles& X, const Doubles& target, bool scale, bool allow_reflection,
+  module.def("align", [](const Doubles& X, const Doubles& target, bool scale, Equivalence equivalence,
                          int n_threads) {
     const ShapesView shapes = as_shapes(X);
     const ShapesView faced = as_shapes(target);
     return paired_shapes(shapes, faced.n, n_threads, [&](auto out, auto& execution) {
-      align(shapes, faced, {scale, allow_reflection}, out, execution);
+      align(shapes, faced, with_equivalence(AlignOptions{scale}, equivalence), out, execution);
     });
-  });
+  }, "X"_a, "target"_a, "scale"_a, "equivalence"_a, "n_threads"_a);
 
   module.def("log_map",
-             [](const Doubles& base, const Doubles& X, bool allow_reflection, int n_threads) {
+             [](const Doubles& base, const Doubles& X, Equivalence equivalence, int n_threads) {
                const ShapesView from = as_shapes(base);
                const ShapesView to = as_shapes(X);
                return paired_shapes(to, from.n, n_threads, [&](auto out, auto& execution) {
-                 log_map(from, to, allow_reflection, out, execution);
+                 log_map(from, to, equivalence.allow_reflection, out, execution);
                });
-             });
+             }, "base"_a, "X"_a, "equivalence"_a, "n_threads"_a);
 
   module.def("exp_map", [](const Doubles& base, const Doubles& V, int n_threads) {
     const ShapesView from = as_shapes(base);
@@ -84,29 +84,29 @@ void bind_geometry(py::module_& module) {
     return paired_shapes(vectors, from.n, n_threads, [&](auto out, auto& execution) {
       exp_map(from, vectors, out, execution);
     });
-  });
+  }, "base"_a, "V"_a, "n_threads"_a);
 
   module.def("geodesic", [](const Doubles& x, const Doubles& y, const Doubles& t,
-                            bool allow_reflection, int n_threads) {
+                            Equivalence equivalence, int n_threads) {
     const ShapesView from = as_shapes(x);
     const ShapesView to = as_shapes(y);
     const auto times = as_span(t);
     return paired_shapes(from, std::max(to.n, std::ssize(times)), n_threads,
                          [&](auto out, auto& execution) {
-                           geodesic(from, to, times, allow_reflection, out, execution);
+                           geodesic(from, to, times, equivalence.allow_reflection, out, execution);
                          });
-  });
+  }, "x"_a, "y"_a, "t"_a, "equivalence"_a, "n_threads"_a);
 
   module.def("parallel_transport", [](const Doubles& V, const Doubles& x, const Doubles& y,
-                                      bool allow_reflection, int n_threads) {
+                                      Equivalence equivalence, int n_threads) {
     const ShapesView vectors = as_shapes(V);
     const ShapesView from = as_shapes(x);
     const ShapesView to = as_shapes(y);
     return paired_shapes(vectors, std::max(from.n, to.n), n_threads,
                          [&](auto out, auto& execution) {
-                           parallel_transport(vectors, from, to, allow_reflection, out, execution);
+                           parallel_transport(vectors, from, to, equivalence.allow_reflection, out, execution);
                          });
-  });
+  }, "V"_a, "x"_a, "y"_a, "equivalence"_a, "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

@@ -1,4 +1,5 @@
 #include "common.hpp"
+#include "kendall_ext/errors.hpp"
 
 namespace kendall_ext::bindings {
 
@@ -13,15 +14,41 @@ void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
 void bind_screening(py::module_& module);
 
+namespace {
+
+/// Raises the core's SpecimenError as Python's, with its fields.
+void translate_specimen_error(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(std::move(thrown));
+  } catch (const SpecimenError& error) {
+    const py::object type = py::module_::import("kendall_ext._support.errors").attr("SpecimenError");
+    py::set_error(type, type(error.argument(), error.index(), error.reason()));
+  }
+}
+
+void bind_support(py::module_& module) {
+  py::register_local_exception_translator(translate_specimen_error);
+  module.attr("__version__") = KENDALL_EXT_VERSION;
+  module.def("available_threads", available_threads);
+  module.def("instruction_set", instruction_set);
+  module.def("require_memory", require_memory, "n_bytes"_a, "what"_a);
+
+  py::class_<Equivalence>(module, "Equivalence")
+      .def(py::init<bool, double>(), "allow_reflection"_a = false, "size_weight"_a = 0.0)
+      .def_readonly("allow_reflection", &Equivalence::allow_reflection)
+      .def_readonly("size_weight", &Equivalence::size_weight)
+      .def("__reduce__", [](const Equivalence& self) {
+        return py::make_tuple(py::type::of<Equivalence>(),
+                              py::make_tuple(self.allow_reflection, self.size_weight));
+      });
+}
+
+}  // namespace
 }  // namespace kendall_ext::bindings
 
 PYBIND11_MODULE(_core, module) {
   using namespace kendall_ext;
-  module.attr("__version__") = KENDALL_EXT_VERSION;
-  module.def("available_threads", available_threads);
-  module.def("instruction_set", instruction_set);
-  module.def("require_memory", require_memory);
-
+  bindings::bind_support(module);
   bindings::bind_shapes(module);
   bindings::bind_kernels(module);
   bindings::bind_neighbors(module);

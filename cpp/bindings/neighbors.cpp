@@ -23,15 +23,14 @@ void bind_neighbors(py::module_& module) {
         const ShapesView shapes = as_shapes(X);
         return released(n_threads,
                         [&](auto& execution) { return NeighborIndex(shapes, options, execution); });
-      }))
+      }), "X"_a, "options"_a, "n_threads"_a)
       .def("query",
            [](const NeighborIndex& self, const std::optional<Doubles>& X, Index n_neighbors,
               int n_threads) {
              Neighbors found = released(n_threads, neighbor_search(self, X, n_neighbors));
              const std::vector<Index> shape{std::ssize(found.indices) / n_neighbors, n_neighbors};
-             return py::make_tuple(to_array(std::move(found.distances), shape),
-                                   to_array(std::move(found.indices), shape));
-           })
+             return record("distances"_a = to_array(std::move(found.distances), shape), "indices"_a = to_array(std::move(found.indices), shape));
+           }, "X"_a, "n_neighbors"_a, "n_threads"_a)
       .def("vote", [](const NeighborIndex& self, const std::optional<Doubles>& X, Index n_neighbors,
                       const Indices& labels, Index n_classes, bool by_distance, int n_threads) {
         const auto search = neighbor_search(self, X, n_neighbors);
@@ -40,7 +39,7 @@ void bind_neighbors(py::module_& module) {
         });
         const Index n = std::ssize(shares) / n_classes;
         return to_array(std::move(shares), {n, n_classes});
-      });
+      }, "X"_a, "n_neighbors"_a, "labels"_a, "n_classes"_a, "by_distance"_a, "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

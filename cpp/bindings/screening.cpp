@@ -1,4 +1,4 @@
-#include "kendall_ext/screening.hpp"
+#include "screening/screening.hpp"
 
 #include "common.hpp"
 
@@ -6,15 +6,15 @@ namespace kendall_ext::bindings {
 
 void bind_screening(py::module_& module) {
   module.def("fit_templates", [](const Doubles& X, const Doubles& templates, const Indices& choice,
-                                 bool allow_reflection, int n_threads) {
+                                 Equivalence equivalence, int n_threads) {
     const ShapesView shapes = as_shapes(X);
     const ShapesView targets = as_shapes(templates);
     TemplateFits fits = released(n_threads, [&](const Execution& execution) {
-      return fit_templates(shapes, targets, as_span(choice), allow_reflection, execution);
+      return fit_templates(shapes, targets, as_span(choice), equivalence, execution);
     });
-    return py::make_tuple(to_array(std::move(fits.aligned), {shapes.n, shapes.k, shapes.m}),
-                          to_array(std::move(fits.distance)), to_array(std::move(fits.reflected)));
-  });
+return record("aligned"_a = to_array(std::move(fits.aligned), {shapes.n, shapes.k, shapes.m}),
+ "distance"_a = to_array(std::move(fits.distance)), "reflected"_a = to_array(std::move(fits.reflected)));
+  }, "X"_a, "templates"_a, "choice"_a, "equivalence"_a, "n_threads"_a);
   module.def("best_swaps",
              [](const Doubles& X, const Doubles& templates, const Indices& choice, int n_threads) {
                const ShapesView shapes = as_shapes(X);
@@ -23,14 +23,14 @@ void bind_screening(py::module_& module) {
                  return best_swaps(shapes, targets, as_span(choice), execution);
                };
                return to_array(released(n_threads, work), {shapes.n, 2});
-             });
+             }, "X"_a, "templates"_a, "choice"_a, "n_threads"_a);
   module.def("impute", [](const Doubles& X, const Doubles& energy, Index n_anchors, int n_threads) {
     const ShapesView shapes = as_shapes(X);
     return filled({shapes.n, shapes.k, shapes.m}, "The completed shapes", n_threads,
                   [&](std::span<double> out, const Execution& execution) {
                     impute(shapes, as_span(energy), n_anchors, out, execution);
                   });
-  });
+  }, "X"_a, "energy"_a, "n_anchors"_a, "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

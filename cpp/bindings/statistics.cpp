@@ -1,77 +1,38 @@
 #include "common.hpp"
 #include "kendall_ext/pga.hpp"
 #include "kendall_ext/regression.hpp"
-#include "kendall_ext/score_model.hpp"
 #include "kendall_ext/two_sample.hpp"
 
 namespace kendall_ext::bindings {
 namespace {
 
-/// An array on the core's memory, valid during one call.
-Doubles borrowed(MatrixView view) {
-  return Doubles({view.rows, view.columns}, view.data, py::none());
-}
-
-/// NumPy's and SciPy's LAPACK, by way of kendall_ext._support.lapack.
-LinearAlgebra python_algebra() {
-  return {[](MatrixView symmetric, Index count, double* values, double* vectors) {
-    const py::gil_scoped_acquire acquire;
-    py::module_::import("kendall_ext._support.lapack")
-        .attr("leading_eigenpairs")(borrowed(symmetric), borrowed({values, 1, count}),
-                                    borrowed({vectors, count, symmetric.rows}));
-  }};
-}
-
-PgaMethod pga_method(bool exact) { return exact ? PgaMethod::exact : PgaMethod::tangent; }
-
-void bind_score_models(py::module_& module) {
-  module.def("closeness", [](const Doubles& points, const Doubles& means, int n_threads) {
-    const MatrixView rows{points.data(), points.shape(0), points.shape(1)};
-    const MatrixView columns{means.data(), means.shape(0), means.shape(1)};
-    return filled({rows.rows, columns.rows}, "The result", n_threads,
-                  [&](auto out, auto& execution) { closeness(rows, columns, out, execution); });
-  });
-
-  py::class_<ScoreModel>(module, "ScoreModel")
-      .def_readonly("confidence", &ScoreModel::confidence)
-      .def_readonly("loss", &ScoreModel::loss)
-      .def_property_readonly(
-          "whitening",
-          [](const ScoreModel& model) { return to_array(std::vector(model.whitening)); })
-      .def_property_readonly(
-          "means", [](const ScoreModel& model) { return to_array(std::vector(model.means)); });
-
-  module.def("fit_score_models", [](const Doubles& scores, const Doubles& fitted,
-                                    const Indices& labels, const Indices& mates, int n_threads) {
-    const ScoreLabels given{as_span(labels), as_span(mates)};
-    return released(n_threads, [&](auto& execution) {
-      return fit_score_models(as_span(scores), as_span(fitted), given, python_algebra(), execution);
-    });
-  });
-}
-
 void bind_pga(py::module_& module) {
-  module.def("fit_pga", [](const Doubles& X, Index n_components, bool exact,
+  py::native_enum<PgaMethod>(module, "PgaMethod", "enum.Enum")
+      .value("tangent", PgaMethod::tangent)
+      .value("exact", PgaMethod::exact)
+      .finalize();
+
+  module.def("fit_pga", [](const Doubles& X, Index n_components, PgaMethod method,
                            const MeanOptions& search, int n_threads) {
     const ShapesView shapes = as_shapes(X);
-    const PgaOptions options{n_components, pga_method(exact), search, python_algebra()};
+    const PgaOptions options{n_components, method, search, python_algebra()};
     PgaResult fit =
         released(n_threads, [&](auto& execution) { return fit_pga(shapes, options, execution); });
-    return py::make_tuple(to_array(std::move(fit.mean), {fit.k, fit.m}),
-                          to_array(std::move(fit.components), {fit.n_components, fit.k, fit.m}),
-                          to_array(std::move(fit.scores), {shapes.n, fit.n_components}),
-                          to_array(std::move(fit.explained_variance)), fit.total_variance,
-                          fit.n_iter, fit.converged);
-  });
+    return record("mean"_a = to_array(std::move(fit.mean), {fit.k, fit.m}),
+   "components"_a = to_array(std::move(fit.components), {fit.n_components, fit.k, fit.m}),
+   "scores"_a = to_array(std::move(fit.scores), {shapes.n, fit.n_components}),
+   "explained_variance"_a = to_array(std::move(fit.explained_variance)), "total_variance"_a = fit.total_variance,
+   "n_iter"_a = fit.n_iter, "converged"_a = fit.converged);
+  }, "X"_a, "n_components"_a, "method"_a, "search"_a, "n_threads"_a);
 
-  module.def("pga_scores", [](const Doubles& mean, const Doubles& components, bool exact,
-                              bool allow_reflection, const Doubles& X, int n_threads) {
-    const PgaBasis basis{as_shapes(mean), as_shapes(components), pga_method(exact),
-                         allow_reflection};
+  module.def("pga_scores", [](const Doubles& mean, const Doubles& components, PgaMethod method,
+                              Equivalence equivalence, const Doubles& X, int n_threads) {
+    const PgaBasis basis{as_shapes(mean), as_shapes(components), method,
+                         equivalence.allow_reflection};
     const ShapesView shapes = as_shapes(X);
     return filled({shapes.n, basis.components.n}, "The result", n_threads,
                   [&](auto out, auto& execution) { pga_scores(basis, shapes, out, execution); });
-  });
+  }, "mean"_a, "components"_a, "method"_a, "equivalence"_a, "X"_a, "n_threads"_a);
 
   module.def("pga_shapes", [](const Doubles& mean, const Doubles& components, const Doubles& scores,
                               int n_threads) {
@@ -79,7 +40,7 @@ void bind_pga(py::module_& module) {
     const auto values = as_span(scores);
     return filled({scores.shape(0), basis.mean.k, basis.mean.m}, "The result", n_threads,
                   [&](auto out, auto& execution) { pga_shapes(basis, values, out, execution); });
-  });
+  }, "mean"_a, "components"_a, "scores"_a, "n_threads"_a);
 }
 
 void bind_regression(py::module_& module) {
@@ -92,11 +53,11 @@ void bind_regression(py::module_& module) {
           return geodesic_regression(covariates, shapes, {n_permutations, seed, search}, execution);
         });
         const Index p = std::ssize(fit.covariate_mean);
-        return py::make_tuple(to_array(std::move(fit.intercept), {fit.k, fit.m}),
-                              to_array(std::move(fit.slopes), {p, fit.k, fit.m}),
-                              to_array(std::move(fit.covariate_mean)), fit.r_squared, fit.pvalue,
-                              fit.n_iter, fit.converged);
-      });
+  return record("intercept"_a = to_array(std::move(fit.intercept), {fit.k, fit.m}),
+  "slopes"_a = to_array(std::move(fit.slopes), {p, fit.k, fit.m}),
+  "covariate_mean"_a = to_array(std::move(fit.covariate_mean)), "r_squared"_a = fit.r_squared, "pvalue"_a = fit.pvalue,
+  "n_iter"_a = fit.n_iter, "converged"_a = fit.converged);
+      }, "X"_a, "y"_a, "n_permutations"_a, "seed"_a, "search"_a, "n_threads"_a);
 
   module.def("predict_shapes", [](const Doubles& intercept, const Doubles& slopes,
                                   const Doubles& covariate_mean, const Doubles& X, int n_threads) {
@@ -105,27 +66,33 @@ void bind_regression(py::module_& module) {
     return filled(
         {X.shape(0), model.slopes.k, model.slopes.m}, "The result", n_threads,
         [&](auto out, auto& execution) { predict_shapes(model, covariates, out, execution); });
-  });
+  }, "intercept"_a, "slopes"_a, "covariate_mean"_a, "X"_a, "n_threads"_a);
 }
 
 }  // namespace
 
 void bind_statistics(py::module_& module) {
   bind_pga(module);
-  bind_score_models(module);
   bind_regression(module);
 
+  py::native_enum<TwoSampleMethod>(module, "TwoSampleMethod", "enum.Enum")
+      .value("goodall", TwoSampleMethod::goodall)
+      .value("hotelling", TwoSampleMethod::hotelling)
+      .value("james", TwoSampleMethod::james)
+      .value("mmd", TwoSampleMethod::mmd)
+      .finalize();
+
   module.def(
-      "two_sample_test", [](const Doubles& X, const Doubles& Y, int method, Index n_permutations,
+      "two_sample_test", [](const Doubles& X, const Doubles& Y, TwoSampleMethod method, Index n_permutations,
                             std::uint64_t seed, const Kernel& kernel, int n_threads) {
         const ShapesView x = as_shapes(X);
         const ShapesView y = as_shapes(Y);
-        const TwoSampleOptions options{static_cast<TwoSampleMethod>(method), n_permutations, seed,
+        const TwoSampleOptions options{method, n_permutations, seed,
                                        kernel, python_algebra()};
         const TwoSampleResult result = released(
             n_threads, [&](auto& execution) { return two_sample_test(x, y, options, execution); });
-        return py::make_tuple(result.statistic, result.pvalue, result.converged);
-      });
+        return record("statistic"_a = result.statistic, "pvalue"_a = result.pvalue, "converged"_a = result.converged);
+      }, "X"_a, "Y"_a, "method"_a, "n_permutations"_a, "seed"_a, "kernel"_a, "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

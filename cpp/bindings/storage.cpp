@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "../src/support/atomic_write.hpp"
+#include "support/atomic_write.hpp"
 #include "common.hpp"
 #include "kendall_ext/model_file.hpp"
 
@@ -74,19 +74,22 @@ void bind_storage(py::module_& module) {
     }
   });
 
+  module.attr("MODEL_FORMAT_VERSION") = kModelFormatVersion;
+
   module.def("write_atomically", [](const std::filesystem::path& path, std::string_view bytes) {
     released(1, [&](auto&) { write_atomically(path, bytes); });
-  });
+  }, "path"_a, "data"_a);
 
   module.def("write_model_file", [](const std::filesystem::path& path, py::handle tree) {
     const Value root = to_value(tree);
     released(1, [&](auto&) { write_model_file(path, root); });
-  });
+  }, "path"_a, "tree"_a);
 
   module.def("read_model_file", [](const std::filesystem::path& path) {
-    Value root = released(1, [&](auto&) { return read_model_file(path); });
-    return FromValue()(root);
-  });
+    std::uint32_t version = 0;
+    Value root = released(1, [&](auto&) { return read_model_file(path, &version); });
+    return record("version"_a = version, "root"_a = FromValue()(root));
+  }, "path"_a);
 }
 
 }  // namespace kendall_ext::bindings

@@ -17,6 +17,7 @@ from ._geometry.pairwise import pairwise_distances as pairwise_distances
 from ._geometry.shapes import centroid_size as centroid_size
 from ._geometry.shapes import invariants as invariants
 from ._geometry.shapes import preshape as preshape
+from ._support.errors import SpecimenError as SpecimenError
 
 if TYPE_CHECKING:
     from . import datasets as datasets
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from ._kernel_methods.kmeans import ShapeKernelKMeans as ShapeKernelKMeans
     from ._kernel_methods.pca import ShapeKernelPCA as ShapeKernelPCA
     from ._kernel_methods.ridge import ShapeKernelRidge as ShapeKernelRidge
+    from ._selection.evaluation import evaluate_classifier as evaluate_classifier
     from ._selection.leave_one_out import leave_one_out as leave_one_out
     from ._kernel_methods.neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
     from ._kernel_methods.nystroem import ShapeNystroem as ShapeNystroem
@@ -70,6 +72,7 @@ _LAZY = {
     "ShapeKernelKMeans": "_kernel_methods.kmeans",
     "ShapeKernelPCA": "_kernel_methods.pca",
     "ShapeKernelRidge": "_kernel_methods.ridge",
+    "evaluate_classifier": "_selection.evaluation",
     "leave_one_out": "_selection.leave_one_out",
     "ShapeKNeighborsClassifier": "_kernel_methods.neighbors",
     "ShapeNystroem": "_kernel_methods.nystroem",

@@ -11,6 +11,7 @@ import kendall_ext as ke
 from helpers import reference as ref
 from helpers.estimator_contract import scikit_learn_checks
 from kendall_ext._kernel_methods import tuning
+from kendall_ext._support.parameters import as_equivalence
 from kendall_ext._kernel_methods.held_out import Folds, find_replicates
 from kendall_ext._kernel_methods.ridge_solvers import exact_spectrum, solve_by_cholesky
 
@@ -113,7 +114,7 @@ def test_replicates_are_found_and_do_not_cause_overfitting():
     X, y = regression(6, 260, noise=1.0)
     copies = np.tile(ke.preshape(X[:60]), (3, 1, 1))
     copies += 1e-3 * np.random.default_rng(0).normal(size=copies.shape)
-    found = find_replicates(copies, np.full(180, 3), False, 1)
+    found = find_replicates(copies, np.full(180, 3), as_equivalence(False), 1)
     assert_array_equal(found, np.tile(np.arange(60), 3))
     once = ke.ShapeKernelRidge().fit(X[:60], y[:60]).score(X[60:], y[60:])
     thrice, singly = (

@@ -32,7 +32,7 @@ def small_scale(monkeypatch):
     monkeypatch.setattr(low_rank, "SAMPLE_SIZE", 150)
     monkeypatch.setattr(tuning, "SAMPLE_SIZE", 150)
     monkeypatch.setattr(streams, "_BLOCK_NUMBERS", 5000)
-    monkeypatch.setattr(expansion, "_SMALL_INPUT", 1000)
+    monkeypatch.setattr(streams, "_SMALL_INPUT", 1000)
 
 
 def reference_features(X, centers, gamma):

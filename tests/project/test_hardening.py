@@ -63,7 +63,7 @@ FUNCTIONS = {
 ESTIMATORS = [
     name
     for name in ke.__all__
-    if inspect.isclass(getattr(ke, name)) and name not in ("GeodesicRegression", "LandmarkImputer")
+    if hasattr(getattr(ke, name), "fit") and name not in ("GeodesicRegression", "LandmarkImputer")
 ]
 CALLS = {
     **FUNCTIONS,
@@ -78,7 +78,7 @@ TOLERANT = {
 EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
-ELSEWHERE |= {"available_threads", "instruction_set"}
+ELSEWHERE |= {"SpecimenError", "evaluate_classifier", "available_threads", "instruction_set"}
 
 
 def spoiled(value):

@@ -31,15 +31,4 @@ struct KMeansResult {
                                          const KMeansOptions& options = {},
                                          const Execution& execution = {});
 
-/// The same on n explicit vectors, such as a low-rank approximation of the kernel's space.
-/// @param features row-major (n_features, n): one row for each feature.
-[[nodiscard]] KMeansResult feature_kmeans(std::span<const double> features, Index n,
-                                          const KMeansOptions& options = {},
-                                          const Execution& execution = {});
-
-/// kernel(x, x) for each shape: (n).
-/// @param kernel as returned by fit_kernel.
-void kernel_diagonal(ShapesView shapes, const Kernel& kernel, std::span<double> out,
-                     const Execution& execution = {});
-
 }  // namespace kendall_ext

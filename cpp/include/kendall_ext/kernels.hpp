@@ -67,13 +67,13 @@ void pairwise_distances(ShapesView x, const DistanceOptions& options, std::span<
 void distance(ShapesView x, ShapesView y, const DistanceOptions& options, std::span<double> out,
               const Execution& execution = {});
 
-/// The function x ↦ Σⱼ kernel(x, centresⱼ)·coefficientsⱼ + intercept, with several outputs.
+/// The function x ↦ Σⱼ kernel(x, centersⱼ)·coefficientsⱼ + intercept, with several outputs.
 /// It never holds the kernel matrix. A const object may be shared between threads.
 class KernelExpansion {
  public:
   /// @param kernel as returned by fit_kernel.
-  /// @param coefficients row-major (centres.n, intercept.size()).
-  KernelExpansion(ShapesView centres, const Kernel& kernel, std::span<const double> coefficients,
+  /// @param coefficients row-major (centers.n, intercept.size()).
+  KernelExpansion(ShapesView centers, const Kernel& kernel, std::span<const double> coefficients,
                   std::span<const double> intercept, const Execution& execution = {});
 
   [[nodiscard]] Index n_outputs() const;

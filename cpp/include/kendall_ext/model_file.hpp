@@ -66,8 +66,10 @@ const T& Object::get(std::string_view name) const {
 /// @throws std::system_error if it cannot be written.
 void write_model_file(const std::filesystem::path& path, const Value& root);
 
+/// The tree as it was written, without any migration.
+/// @param version_out if not null, receives the file's format version.
 /// @throws std::invalid_argument if the file is damaged, truncated, newer or not a model file.
 /// @throws std::system_error if it cannot be read.
-[[nodiscard]] Value read_model_file(const std::filesystem::path& path);
+[[nodiscard]] Value read_model_file(const std::filesystem::path& path, std::uint32_t* version_out = nullptr);
 
 }  // namespace kendall_ext

@@ -11,7 +11,7 @@ namespace kendall_ext {
 
 struct ScoreLabels {
   std::span<const Index> labels;  ///< From 0, with every class in use.
-  std::span<const Index> mates;   ///< From 0; equal for those of one class held out together.
+  std::span<const Index> folds;   ///< From 0; equal for the specimens of one class that are held out together.
 };
 
 /// Classes with one covariance. Matrices are row-major (n_classes, n_classes).
@@ -31,7 +31,7 @@ void closeness(MatrixView points, MatrixView means, std::span<double> out,
 
 /// Fits a model to each table of held-out `scores`, which is row-major (n, tables, n_classes).
 /// @param fitted the same specimens' scores without holding them out.
-/// @throws std::invalid_argument if holding out a set of mates always removes its whole class.
+/// @throws std::invalid_argument if holding out a fold always removes its whole class.
 [[nodiscard]] std::vector<ScoreModel> fit_score_models(std::span<const double> scores,
                                                        std::span<const double> fitted,
                                                        const ScoreLabels& labels,

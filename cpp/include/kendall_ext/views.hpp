@@ -25,4 +25,14 @@ struct ShapesView {
   }
 };
 
+/// A non-owning view of a row-major (rows, columns) matrix, or of its transpose.
+struct MatrixView {
+  const double* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  bool transposed = false;
+
+  [[nodiscard]] MatrixView transpose() const { return {data, rows, columns, !transposed}; }
+};
+
 }  // namespace kendall_ext

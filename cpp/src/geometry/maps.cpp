@@ -49,7 +49,7 @@ void resize(Size size, Index count, double* values) {
 ProcrustesFit procrustes(ShapesView x, ShapesView target, const AlignOptions& options,
                          const Execution& execution) {
   const Index n = paired_count({{x, "x"}, {target, "target"}});
-  const ShapeSpace space{x.k, x.m, options.allow_reflection};
+  const ShapeSpace space{x.k, x.m, equivalence_of(options)};
   const Index m = x.m;
   const Index size = space.size();
   require_memory(8.0 * static_cast<double>(n) * static_cast<double>(size + m * m), "The result");
@@ -93,7 +93,7 @@ ProcrustesFit procrustes(ShapesView x, ShapesView target, const AlignOptions& op
 
 void align(ShapesView shapes, ShapesView target, const AlignOptions& options, std::span<double> out,
            const Execution& execution) {
-  const ShapeSpace space{shapes.k, shapes.m, options.allow_reflection};
+  const ShapeSpace space{shapes.k, shapes.m, equivalence_of(options)};
   for_aligned({shapes, "X"}, {target, "target"}, space, out, execution,
               [&](Index i, const double*, double* aligned, Size size) {
                 if (options.scale) return;
@@ -104,7 +104,7 @@ void align(ShapesView shapes, ShapesView target, const AlignOptions& options, st
 
 void log_map(ShapesView base, ShapesView shapes, bool allow_reflection, std::span<double> out,
              const Execution& execution) {
-  const ShapeSpace space{base.k, base.m, allow_reflection};
+  const ShapeSpace space{base.k, base.m, {allow_reflection}};
   for_aligned({shapes, "X"}, {base, "base"}, space, out, execution,
               [&](Index, const double* z, double* aligned, Size) { space.log(z, aligned); });
 }
@@ -112,7 +112,7 @@ void log_map(ShapesView base, ShapesView shapes, bool allow_reflection, std::spa
 void exp_map(ShapesView base, ShapesView vectors, std::span<double> out,
              const Execution& execution) {
   const Index n = paired_count({{base, "base"}, {vectors, "V"}});
-  const ShapeSpace space{base.k, base.m, false};
+  const ShapeSpace space{base.k, base.m};
   check_size(out.size(), n * space.size(), "out");
   const PairedPreshapes bases({base, "base"});
   std::vector<double> unused;
@@ -145,7 +145,7 @@ void geodesic(ShapesView x, ShapesView y, std::span<const double> t, bool allow_
   for (const double time : t) {
     if (!(std::abs(time) < 1e150)) fail("t must be finite and below 1e150, got ", time, ".");
   }
-  const ShapeSpace space{x.k, x.m, allow_reflection};
+  const ShapeSpace space{x.k, x.m, {allow_reflection}};
   const Index size = space.size();
   const Index n = std::max(n_pairs, n_times);
   check_size(out.size(), n * size, "out");

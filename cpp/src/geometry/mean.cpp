@@ -96,7 +96,7 @@ double mean_loss(const Preshapes& shapes, MeanKind kind, const std::vector<doubl
 MeanResult mean_of_view(ShapesView shapes, MeanKind kind, std::span<const double> weights,
                         const MeanOptions& options, const Execution& execution) {
   Runner runner(execution);
-  return mean_of(Preshapes(shapes, "X", options.allow_reflection, runner), kind, weights, options,
+  return mean_of(Preshapes(shapes, "X", equivalence_of(options), runner), kind, weights, options,
                  runner);
 }
 

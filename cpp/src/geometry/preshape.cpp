@@ -79,7 +79,7 @@ Size Normalizer::rescue(Index i, double* out) const {
   bool overflows = false;
   for (Index j = 0; j < count; ++j) {
     if (!std::isfinite(x[j])) {
-      fail(name_, ": specimen ", i, " has ", std::isnan(x[j]) ? "NaN" : "infinity", " at landmark ",
+      fail_specimen(name_, i, "has ", std::isnan(x[j]) ? "NaN" : "infinity", " at landmark ",
            j / m, ".");
     }
     overflows = overflows || std::isinf(x[j] - x[j % m]);
@@ -91,7 +91,7 @@ Size Normalizer::rescue(Index i, double* out) const {
     moved[j] = factor * x[j] - factor * x[j % m];
     extent = std::max(extent, std::abs(moved[j]));
   }
-  if (extent == 0) fail(name_, ": specimen ", i, " has no shape: all its landmarks coincide.");
+  if (extent == 0) fail_specimen(name_, i, "has no shape: all its landmarks coincide.");
   const int exponent = std::ilogb(extent);
   for (double& value : moved) value = std::ldexp(value, -exponent);
   return {std::sqrt(translate(moved.data(), out)), exponent + (overflows ? 1 : 0)};
@@ -104,7 +104,7 @@ void centroid_size(ShapesView shapes, std::span<double> out, const Execution& ex
     std::vector<double> scratch(normalize.size());
     for (Index i = begin; i < end; ++i) {
       out[i] = normalize(i, scratch.data()).value();
-      if (std::isinf(out[i])) fail("X: specimen ", i, " has a size beyond the range of float64.");
+      if (std::isinf(out[i])) fail_specimen("X", i, "has a size beyond the range of float64.");
     }
   });
 }

@@ -35,7 +35,7 @@ void ShapeSpace::align(const double* target, Index target_step, const double* pr
     const double* w = preshapes + first * size();
     double* turns = rotations ? rotations + first * m * m : local.data();
     simd::routines().rotations({k, m, target + first * target_step, target_step, w, size(), batch},
-                               allow_reflection, turns);
+                               equivalence.allow_reflection, turns);
     for (Index i = 0; i < batch; ++i) {
       times_square(w + i * size(), turns + i * m * m, k, m, out + (first + i) * size());
     }
@@ -78,9 +78,9 @@ double arc_between(const double* a, const double* b, Index size) {
   return 2 * std::atan2(std::sqrt(minus), std::sqrt(plus));
 }
 
-Preshapes::Preshapes(ShapesView shapes, std::string_view name, bool allow_reflection,
+Preshapes::Preshapes(ShapesView shapes, std::string_view name, Equivalence equivalence,
                      Runner& runner)
-    : space_{shapes.k, shapes.m, allow_reflection} {
+    : space_{shapes.k, shapes.m, equivalence} {
   const Normalizer normalize(shapes, name, false);
   values_ = Buffer(shapes.n * space_.size());
   sizes_.resize(shapes.n);

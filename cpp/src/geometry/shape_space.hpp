@@ -17,7 +17,7 @@ inline constexpr Index kBatch = simd::kMaxLanes;
 struct ShapeSpace {
   Index k;
   Index m;
-  bool allow_reflection;
+  Equivalence equivalence = {};  ///< Only its reflection counts here.
 
   [[nodiscard]] Index size() const { return k * m; }
 
@@ -47,7 +47,7 @@ struct ShapeSpace {
 class Preshapes {
  public:
   /// @throws std::invalid_argument as Normalizer does.
-  Preshapes(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner);
+  Preshapes(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner);
 
   [[nodiscard]] const ShapeSpace& space() const { return space_; }
   [[nodiscard]] Index n() const { return std::ssize(sizes_); }

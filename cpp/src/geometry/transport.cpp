@@ -196,12 +196,12 @@ class Path {
 void parallel_transport(ShapesView vectors, ShapesView x, ShapesView y, bool allow_reflection,
                         std::span<double> out, const Execution& execution) {
   const Index n = paired_count({{vectors, "V"}, {x, "x"}, {y, "y"}});
-  const ShapeSpace space{x.k, x.m, allow_reflection};
+  const ShapeSpace space{x.k, x.m, {allow_reflection}};
   const Index size = space.size();
   check_size(out.size(), n * size, "out");
   Runner runner(execution);
-  const Preshapes starts(x, "x", allow_reflection, runner);
-  const Preshapes ends(y, "y", allow_reflection, runner);
+  const Preshapes starts(x, "x", space.equivalence, runner);
+  const Preshapes ends(y, "y", space.equivalence, runner);
   if (x.n == 1 && y.n == 1) {
     Path path(space, starts[0], ends[0]);
     if (n >= path.width()) path.tabulate(runner);

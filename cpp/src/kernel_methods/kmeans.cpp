@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "kendall_ext/clustering.hpp"
+#include "kernel_methods/kmeans.hpp"
 #include "kernels/formula.hpp"
 #include "support/checks.hpp"
 
@@ -219,7 +219,7 @@ KMeansResult best_restart(const Space& space, const KMeansOptions& options, Runn
 KMeansResult kernel_kmeans(ShapesView shapes, const Kernel& kernel, const KMeansOptions& options,
                            const Execution& execution) {
   Runner runner(execution);
-  const Records records(shapes, "X", kernel.allow_reflection, runner);
+  const Records records(shapes, "X", equivalence_of(kernel), runner);
   const Index n = shapes.n;
   check_kmeans(options, n);
   Buffer matrix(n * n);
@@ -235,12 +235,12 @@ KMeansResult kernel_kmeans(ShapesView shapes, const Kernel& kernel, const KMeans
   return best_restart(space, options, runner);
 }
 
-KMeansResult feature_kmeans(std::span<const double> features, Index n, const KMeansOptions& options,
+KMeansResult feature_kmeans(MatrixView features, const KMeansOptions& options,
                             const Execution& execution) {
+  const Index n_features = features.rows;
+  const Index n = features.columns;
   check_kmeans(options, n);
-  const Index n_features = std::ssize(features) / n;
-  check_size(features.size(), n_features * n, "features");
-  check_finite(features, "features");
+  check_finite({features.data, static_cast<std::size_t>(n_features * n)}, "features");
   std::vector<const double*> rows(n_features);
   const auto add_products = [&](const Combination& sum, double* out) {
     std::vector<double> vector(n_features);
@@ -253,23 +253,11 @@ KMeansResult feature_kmeans(std::span<const double> features, Index n, const KMe
   };
   Space space{std::vector<double>(n), add_products};
   for (Index f = 0; f < n_features; ++f) {
-    rows[f] = &features[f * n];
+    rows[f] = features.data + f * n;
     for (Index i = 0; i < n; ++i) space.diagonal[i] += rows[f][i] * rows[f][i];
   }
   Runner runner(execution);
   return best_restart(space, options, runner);
-}
-
-void kernel_diagonal(ShapesView shapes, const Kernel& kernel, std::span<double> out,
-                     const Execution& execution) {
-  check_kernel(kernel);
-  const Formula formula = kernel_formula(kernel);
-  const Normalizer helmert(shapes, "X", true);
-  check_size(out.size(), shapes.n, "out");
-  Runner(execution).parallel_ranges(shapes.n, 2 * helmert.flops(), [&](Index begin, Index end) {
-    const Records records(helmert, shapes.m, begin, end, kernel.allow_reflection);
-    for (Index i = begin; i < end; ++i) out[i] = self_kernel(formula, records, i - begin);
-  });
 }
 
 }  // namespace kendall_ext

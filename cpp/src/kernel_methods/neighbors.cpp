@@ -29,7 +29,7 @@ struct NeighborIndex::Impl {
 
   Impl(ShapesView shapes, const DistanceOptions& options, Runner& runner)
       : formula(distance_formula(options)),
-        records(shapes, "X", options.allow_reflection, runner),
+        records(shapes, "X", equivalence_of(options), runner),
         panels(records, runner) {}
 
   /// Finds the neighbours of `count` rows from `first` on, and writes them from row `at` on.
@@ -74,7 +74,7 @@ Neighbors NeighborIndex::query(ShapesView shapes, Index n_neighbors,
   check_view(shapes, "X");
   Neighbors result = allocate(shapes.n, n_neighbors, impl_->panels.size());
   Runner runner(execution);
-  for_each_strip(shapes, impl_->panels, impl_->formula.allow_reflection, runner,
+  for_each_strip(shapes, impl_->panels, impl_->formula.equivalence, runner,
                  [&](const Records& rows, Index first) {
                    impl_->search(rows, 0, rows.size(), n_neighbors, first, result, runner);
                  });

@@ -14,16 +14,18 @@ namespace {
 
 using Values = std::vector<double>;
 
-constexpr double kColdest = 1e-6;
-constexpr int kNewtonSteps = 60;
+constexpr double kLeastConfidence = 1e-6;  // Probabilities are then the priors, to rounding.
+constexpr int kNewtonSteps = 60;           // Enough for bisection alone to exhaust a double.
 
-// Holding a specimen out lowers the score of its own class: a mark that new specimens lack. With
-// many small classes, plain LDA would find the marks and mistake them for class differences. So
-// each class gets imaginary members, spread evenly around its ideal place, and more of them the
-// larger the marks are. No direction counts as narrower than half a mark. Beyond a small class's
-// size this caution fades, and leaves one imaginary member.
-constexpr double kMembersForSpread = 9;
-constexpr double kSmallClass = 15;
+// Holding a specimen out lowers the score of its own class, a bias that new specimens lack. With
+// many small classes, plain LDA would mistake that bias for class differences. So the class means
+// are shrunk toward their ideal places by pseudo-observations, more of them the larger the bias,
+// and the covariance toward a multiple of the identity. For large classes this extra shrinkage
+// fades, and one pseudo-observation is left.
+constexpr double kSmallClass = 15;  // The mean class size up to which the shrinkage is at its full.
+constexpr double kCovariancePseudoCount = 9;  // With the one that always counts, ten specimens.
+constexpr double kMeanPseudoCountPerBias = 0.5;  // For each unit of squared bias over variance.
+constexpr double kLeastVariancePerBias = 0.25;   // No direction is narrower than half the bias.
 
 void fill_closeness(MatrixView points, MatrixView means, const DenseAlgebra& algebra, double* out) {
   const auto squared = [](MatrixView view, Index i) {
@@ -40,22 +42,22 @@ void fill_closeness(MatrixView points, MatrixView means, const DenseAlgebra& alg
   }
 }
 
-/// The labels of a sample, and what holding out each specimen's mates leaves of its class.
+/// The labels of a sample, and what holding out each specimen's fold leaves of its class.
 struct Classes : ScoreLabels {
   explicit Classes(const ScoreLabels& given) : ScoreLabels(given) {
     const Index n = std::ssize(labels);
-    check_size(mates.size(), n, "mates");
+    check_size(folds.size(), n, "folds");
     const auto tally = [n](std::span<const Index> codes) {
       Values totals;
       for (const Index code : codes) {
-        if (code < 0 || code >= n) fail("labels and mates must be from 0 to ", n - 1, ".");
+        if (code < 0 || code >= n) fail("labels and folds must be from 0 to ", n - 1, ".");
         totals.resize(std::max(std::ssize(totals), code + 1));
         ++totals[code];
       }
       return totals;
     };
     counts = tally(labels);
-    set_sizes = tally(mates);
+    fold_sizes = tally(folds);
     if (size() < 2 || std::ranges::count(counts, 0) > 0)
       fail("labels must use two classes or more, and skip none.");
     shares = counts;
@@ -73,9 +75,9 @@ struct Classes : ScoreLabels {
   }
 
   [[nodiscard]] Index size() const { return std::ssize(counts); }
-  [[nodiscard]] double left(Index i) const { return counts[labels[i]] - set_sizes[mates[i]]; }
+  [[nodiscard]] double left(Index i) const { return counts[labels[i]] - fold_sizes[folds[i]]; }
 
-  [[nodiscard]] double caution() const {
+  [[nodiscard]] double small_class_weight() const {
     const double mean_size = static_cast<double>(labels.size()) / static_cast<double>(size());
     return std::pow(std::min(1.0, kSmallClass / mean_size), 2);
   }
@@ -85,13 +87,13 @@ struct Classes : ScoreLabels {
 
   Values counts;
   Values shares;
-  Values set_sizes;
+  Values fold_sizes;
   std::vector<Index> known;  ///< The others' scores come from a model that never saw their class.
   Values known_counts;
 };
 
 /// Removes from the classes' sums of scores each direction in which they point away from their own
-/// class. Only marks do that, and there new specimens may not vary at all.
+/// class. Only the bias of holding out does that, and there new specimens may not vary at all.
 void drop_reversed(Values& sums, const Classes& classes, const DenseAlgebra& algebra) {
   const Index c = classes.size();
   const auto unit = [&](Index a, Index b) {
@@ -116,19 +118,19 @@ void drop_reversed(Values& sums, const Classes& classes, const DenseAlgebra& alg
 
 struct ClassMeans {
   Values whole;    ///< (n_classes, n_classes)
-  Values without;  ///< For each known specimen, that of its class without its mates.
+  Values without;  ///< For each known specimen, that of its class without its fold.
 };
 
 /// A class that could not be held out lies at its ideal place, as far as that explains the others.
-/// @param mark the mean squared distance between a specimen's fitted and held-out scores.
-ClassMeans class_means(const Values& scores, double mark, const Classes& classes,
+/// @param squared_bias the mean squared distance between a specimen's fitted and held-out scores.
+ClassMeans class_means(const Values& scores, double squared_bias, const Classes& classes,
                        const DenseAlgebra& algebra) {
   const Index c = classes.size();
   Values sums(c * c);
-  Values set_sums(classes.set_sizes.size() * c);
+  Values fold_sums(classes.fold_sizes.size() * c);
   for (Index i = 0; i < std::ssize(classes.labels); ++i) {
     add_scaled(1, &scores[i * c], c, &sums[classes.labels[i] * c]);
-    add_scaled(1, &scores[i * c], c, &set_sums[classes.mates[i] * c]);
+    add_scaled(1, &scores[i * c], c, &fold_sums[classes.folds[i] * c]);
   }
   double along = 0;
   double squared = 0;
@@ -154,8 +156,8 @@ ClassMeans class_means(const Values& scores, double mark, const Classes& classes
     const double deviation = scores[i] - sums[a * c + i % c] / classes.counts[a];
     scatter += deviation * deviation / static_cast<double>(scores.size());
   }
-  const double imaginary =
-      1 + classes.caution() * (1 + 0.5 * mark / (scatter + 1e-6 * mark + 1e-300));
+  const double pseudo_count =
+      1 + classes.small_class_weight() * (1 + kMeanPseudoCountPerBias * squared_bias / (scatter + 1e-6 * squared_bias + 1e-300));
 
   ClassMeans means{Values(c * c), Values(classes.known.size() * c)};
   for (Index a = 0; a < c; ++a) {
@@ -165,37 +167,37 @@ ClassMeans class_means(const Values& scores, double mark, const Classes& classes
       const double count = classes.counts[a];
       const double unknown = ideal + std::max(0.0, 1 - slope) * sum / count;
       const double found =
-          classes.known_counts[a] > 0 ? (sum + imaginary * ideal) / (count + imaginary) : unknown;
+          classes.known_counts[a] > 0 ? (sum + pseudo_count * ideal) / (count + pseudo_count) : unknown;
       means.whole[a * c + b] = chance ? ideal : found;
     }
   }
   double* out = means.without.data();
   for (const Index i : classes.known) {
     const Index a = classes.labels[i];
-    const double share = 1 / (classes.left(i) + imaginary);
+    const double share = 1 / (classes.left(i) + pseudo_count);
     for (Index b = 0; b < c; ++b) {
       const double ideal = slope * classes.ideal(a, b);
       *out++ =
           chance
               ? ideal
-              : share * (sums[a * c + b] + imaginary * ideal - set_sums[classes.mates[i] * c + b]);
+              : share * (sums[a * c + b] + pseudo_count * ideal - fold_sums[classes.folds[i] * c + b]);
     }
   }
   return means;
 }
 
 /// @param within the known specimens' scores less their class means, in n_classes rows or more.
-Values whitening_of(const Values& within, const Values& means, double mark, const Classes& classes,
+Values whitening_of(const Values& within, const Values& means, double squared_bias, const Classes& classes,
                     const DenseAlgebra& algebra) {
   const Index c = classes.size();
   const auto n = static_cast<double>(classes.known.size());
   const double freedom = n - static_cast<double>(c - std::ranges::count(classes.known_counts, 0));
   const GramSpectrum spread = algebra.gram_spectrum({within.data(), std::ssize(within) / c, c}, c);
   // A rare class's score hardly varies, and classes that are single points vary not at all.
-  const double member =
+  const double variance_per_specimen =
       std::accumulate(spread.values.begin(), spread.values.end(), 0.0) / (freedom * n);
   const double shrinkage =
-      member + classes.caution() * (kMembersForSpread * member + mark / 4) +
+      variance_per_specimen + classes.small_class_weight() * (kCovariancePseudoCount * variance_per_specimen + kLeastVariancePerBias * squared_bias) +
       1e-8 * inner(means.data(), means.data(), c * c) / static_cast<double>(c * c);
   Values whitening(c * c);
   double left = 0;  // The variance that whitening leaves. Scores sum to 0, so c − 1 axes have any.
@@ -261,13 +263,13 @@ void calibrate(Values logits, const Classes& classes, ScoreModel& model) {
       slope -= expected / size;
       curvature += (moments[2 * n + i] / moments[i] - expected * expected) / size;
     }
-    if (slope * slope <= 1e-10 * curvature || (slope >= 0 && confidence <= kColdest)) break;
+    if (slope * slope <= 1e-10 * curvature || (slope >= 0 && confidence <= kLeastConfidence)) break;
     (slope > 0 ? high : low) = confidence;
     double next = confidence - slope / std::max(curvature, 1e-100);
     if (!(low < next && next < std::min(high, 4 * confidence))) {
       next = std::isinf(high) ? 4 * confidence : low > 0 ? std::sqrt(low * high) : high / 16;
     }
-    confidence = std::max(next, kColdest);
+    confidence = std::max(next, kLeastConfidence);
   }
   for (Index a = 0; a < c; ++a) {
     for (Index i = 0; i < n; ++i) odds[a * n + i] /= moments[i];
@@ -299,11 +301,11 @@ ScoreModel fit_one(const Values& scores, const Values& fitted, const Classes& cl
                    const DenseAlgebra& algebra) {
   const Index c = classes.size();
   const Index n = std::ssize(classes.known);
-  Values marks = fitted;
-  add_scaled(-1, scores.data(), std::ssize(marks), marks.data());
-  const double mark = inner(marks.data(), marks.data(), std::ssize(marks)) /
+  Values biases = fitted;
+  add_scaled(-1, scores.data(), std::ssize(biases), biases.data());
+  const double squared_bias = inner(biases.data(), biases.data(), std::ssize(biases)) /
                       static_cast<double>(classes.labels.size());
-  const ClassMeans means = class_means(scores, mark, classes, algebra);
+  const ClassMeans means = class_means(scores, squared_bias, classes, algebra);
   Values known(n * c);
   Values within(std::max(n, c) * c);
   Values apart(n * c);
@@ -316,7 +318,7 @@ ScoreModel fit_one(const Values& scores, const Values& fitted, const Classes& cl
     }
   }
   ScoreModel model;
-  model.whitening = whitening_of(within, means.whole, mark, classes, algebra);
+  model.whitening = whitening_of(within, means.whole, squared_bias, classes, algebra);
   const auto whiten = [&](const Values& rows) {
     Values result(rows.size());
     algebra.multiply({rows.data(), std::ssize(rows) / c, c}, {model.whitening.data(), c, c},
@@ -335,16 +337,16 @@ ScoreModel fit_one(const Values& scores, const Values& fitted, const Classes& cl
   calibrate(std::move(logits), classes, model);
 
   // Nothing else speaks for a class that cannot be held out, so it must at least find its members.
-  Values lone;
-  std::vector<Index> lone_labels;
+  Values unseen;
+  std::vector<Index> unseen_labels;
   for (Index i = 0; i < std::ssize(classes.labels); ++i) {
     if (classes.left(i) > 0) continue;
-    lone.insert(lone.end(), &fitted[i * c], &fitted[i * c] + c);
-    lone_labels.push_back(classes.labels[i]);
+    unseen.insert(unseen.end(), &fitted[i * c], &fitted[i * c] + c);
+    unseen_labels.push_back(classes.labels[i]);
   }
-  if (!lone.empty())
+  if (!unseen.empty())
     model.loss +=
-        brier_sum(whiten(lone), lone_labels, model, classes, algebra) / static_cast<double>(n);
+        brier_sum(whiten(unseen), unseen_labels, model, classes, algebra) / static_cast<double>(n);
   return model;
 }
 

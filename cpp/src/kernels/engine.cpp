@@ -11,12 +11,12 @@ namespace kendall_ext {
 namespace {
 
 /// ⟨ρ,ρ⟩ = ½‖ZᵀZ‖² + det ZᵀZ.
-double self_product(const double* z, Index depth, Index m, bool allow_reflection) {
+double self_product(const double* z, Index depth, Index m, Equivalence equivalence) {
   std::array<double, kMaxDim * kMaxDim*(kMaxDim + 1) / 2> gram;  // With room for all_minors.
   cross_product(z, z, depth, m, gram.data());
   const double squared = inner(gram.data(), gram.data(), m * m);
   double det = 0;
-  if (!allow_reflection && depth >= m) all_minors(gram.data(), m, m, &det);
+  if (!equivalence.allow_reflection && depth >= m) all_minors(gram.data(), m, m, &det);
   return 0.5 * squared + det;
 }
 
@@ -53,25 +53,25 @@ Index task_rows(Index n_rows, Index n_columns) {
 
 }  // namespace
 
-Records::Records(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner)
+Records::Records(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner)
     : n_(shapes.n), depth_(shapes.k - 1), m_(shapes.m) {
   const Normalizer helmert(shapes, name, true);
   data_ = Buffer(n_ * record_size());
   runner.parallel_ranges(n_, 2 * helmert.flops(), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) write(helmert, i, i, allow_reflection);
+    for (Index i = begin; i < end; ++i) write(helmert, i, i, equivalence);
   });
 }
 
-Records::Records(const Normalizer& helmert, Index m, Index begin, Index end, bool allow_reflection)
+Records::Records(const Normalizer& helmert, Index m, Index begin, Index end, Equivalence equivalence)
     : n_(end - begin), depth_(helmert.size() / m), m_(m), data_(n_ * record_size()) {
-  for (Index i = begin; i < end; ++i) write(helmert, i, i - begin, allow_reflection);
+  for (Index i = begin; i < end; ++i) write(helmert, i, i - begin, equivalence);
 }
 
-void Records::write(const Normalizer& helmert, Index specimen, Index i, bool allow_reflection) {
+void Records::write(const Normalizer& helmert, Index specimen, Index i, Equivalence equivalence) {
   double* record = data_.data() + i * record_size();
   record[depth_ * m_ + 1] = helmert(specimen, record).log();
   if (m_ == 3 && depth_ >= 2) turn_to_triangular(record, depth_);
-  record[depth_ * m_] = self_product(record, depth_, m_, allow_reflection);
+  record[depth_ * m_] = self_product(record, depth_, m_, equivalence);
 }
 
 template <class RecordOf>
@@ -85,12 +85,12 @@ void Panels::pack(Index begin, Index end, const RecordOf& record_of) {
   }
 }
 
-Panels::Panels(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner)
+Panels::Panels(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner)
     : n_(shapes.n), depth_(shapes.k - 1), m_(shapes.m) {
   const Normalizer helmert(shapes, name, true);
   data_ = Buffer(round_up(n_, simd::kMaxLanes) * (depth_ * m_ + simd::kRecordExtras));
   runner.parallel_ranges(n_, 2.5 * helmert.flops(), [&](Index begin, Index end) {
-    const Records records(helmert, m_, begin, end, allow_reflection);
+    const Records records(helmert, m_, begin, end, equivalence);
     pack(begin, end, [&](Index i) { return records[i - begin]; });
   });
 }
@@ -195,7 +195,7 @@ void stream_blocks(const Formula& formula, const Records& rows, Index first, Ind
   }
 }
 
-void for_each_strip(ShapesView queries, const Panels& columns, bool allow_reflection,
+void for_each_strip(ShapesView queries, const Panels& columns, Equivalence equivalence,
                     Runner& runner, Callback<const Records&, Index> task) {
   check_layout(queries, "X", columns.k(), columns.m(), "the training set");
   const Normalizer helmert(queries, "X", true);
@@ -205,7 +205,7 @@ void for_each_strip(ShapesView queries, const Panels& columns, bool allow_reflec
                       [&](Index strip, int) {
                         const Index first = strip * height;
                         const Index last = std::min(queries.n, first + height);
-                        task(Records(helmert, queries.m, first, last, allow_reflection), first);
+                        task(Records(helmert, queries.m, first, last, equivalence), first);
                       });
 }
 

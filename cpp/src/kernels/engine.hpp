@@ -17,10 +17,10 @@ using simd::Formula;
 class Records {
  public:
   /// @param name what error messages call the shapes.
-  Records(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner);
+  Records(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner);
 
   /// Only the specimens from `begin` to `end`, on the calling thread.
-  Records(const Normalizer& helmert, Index m, Index begin, Index end, bool allow_reflection);
+  Records(const Normalizer& helmert, Index m, Index begin, Index end, Equivalence equivalence);
 
   [[nodiscard]] Index size() const { return n_; }
   [[nodiscard]] Index depth() const { return depth_; }
@@ -32,7 +32,7 @@ class Records {
   [[nodiscard]] double squared_norm(Index i) const { return (*this)[i][depth_ * m_]; }
 
  private:
-  void write(const Normalizer& helmert, Index specimen, Index i, bool allow_reflection);
+  void write(const Normalizer& helmert, Index specimen, Index i, Equivalence equivalence);
 
   Index n_;
   Index depth_;
@@ -46,7 +46,7 @@ class Panels {
   Panels(const Records& records, Runner& runner);
 
   /// Straight from raw shapes, which saves holding all their records.
-  Panels(ShapesView shapes, std::string_view name, bool allow_reflection, Runner& runner);
+  Panels(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner);
 
   /// Only the records `ids`, in that order.
   Panels(const Records& records, std::span<const Index> ids, Runner& runner);
@@ -112,7 +112,7 @@ void stream_blocks(const Formula& formula, const Records& rows, Index first, Ind
 /// Cuts raw query shapes into strips of at most kTileRows and calls task(records, first) for each,
 /// in parallel. Memory does not grow with the number of queries.
 /// @throws std::invalid_argument if the queries are invalid or have another k or m.
-void for_each_strip(ShapesView queries, const Panels& columns, bool allow_reflection,
+void for_each_strip(ShapesView queries, const Panels& columns, Equivalence equivalence,
                     Runner& runner, Callback<const Records&, Index> task);
 
 }  // namespace kendall_ext

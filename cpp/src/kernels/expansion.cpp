@@ -9,12 +9,12 @@ namespace kendall_ext {
 
 struct KernelExpansion::Impl {
   Formula formula;
-  Panels centres;
+  Panels centers;
   Coefficients coefficients;
   std::vector<double> intercept;
 };
 
-KernelExpansion::KernelExpansion(ShapesView centres, const Kernel& kernel,
+KernelExpansion::KernelExpansion(ShapesView centers, const Kernel& kernel,
                                  std::span<const double> coefficients,
                                  std::span<const double> intercept, const Execution& execution) {
   check_kernel(kernel);
@@ -22,8 +22,8 @@ KernelExpansion::KernelExpansion(ShapesView centres, const Kernel& kernel,
   Runner runner(execution);
   impl_ = std::make_shared<const Impl>(
       Impl{kernel_formula(kernel),
-           Panels(centres, "centres", kernel.allow_reflection, runner),
-           Coefficients(coefficients, centres.n, std::ssize(intercept)),
+           Panels(centers, "centers", equivalence_of(kernel), runner),
+           Coefficients(coefficients, centers.n, std::ssize(intercept)),
            {intercept.begin(), intercept.end()}});
 }
 
@@ -38,7 +38,7 @@ void KernelExpansion::evaluate(ShapesView shapes, std::span<double> out,
   Runner runner(execution);
   const auto strip = [&](const Records& rows, Index first) {
     std::vector<double> sums(rows.size() * width);
-    stream_blocks(self.formula, rows, 0, rows.size(), self.centres, runner,
+    stream_blocks(self.formula, rows, 0, rows.size(), self.centers, runner,
                   [&](const Block& block) {
                     for (Index r = 0; r < block.n_rows; ++r) {
                       self.coefficients.add(block.row(r), block.begin, block.n_columns,
@@ -51,7 +51,7 @@ void KernelExpansion::evaluate(ShapesView shapes, std::span<double> out,
       }
     }
   };
-  for_each_strip(shapes, self.centres, self.formula.allow_reflection, runner, strip);
+  for_each_strip(shapes, self.centers, self.formula.equivalence, runner, strip);
 }
 
 }  // namespace kendall_ext

@@ -82,8 +82,7 @@ double mean_squared_distance(const Records& shapes, std::vector<Index> ids, cons
 /// The formula of the D² whose mean sets gamma="scale".
 Formula spread_formula(const Kernel& kernel) {
   return {.measure = Measure::squared_embedding,
-          .allow_reflection = kernel.allow_reflection,
-          .size_weight = kernel.size_weight,
+          .equivalence = equivalence_of(kernel),
           .careful_below = kSmallSquaredDistance};
 }
 
@@ -117,9 +116,8 @@ void check_kernel(const Kernel& kernel) {
 
 Formula kernel_formula(const Kernel& kernel) {
   Formula formula{.measure = Measure::polynomial,
-                  .allow_reflection = kernel.allow_reflection,
-                  .scale = 1 / kernel.divisor.value_or(1),
-                  .size_weight = kernel.size_weight};
+                  .equivalence = equivalence_of(kernel),
+                  .scale = 1 / kernel.divisor.value_or(1)};
   if (kernel.type == KernelType::polynomial) {
     formula.degree = kernel.degree;
     formula.coef0 = kernel.coef0;
@@ -147,13 +145,25 @@ Formula distance_formula(const DistanceOptions& options) {
                           : options.metric == Metric::embedding       ? Measure::embedding
                                                                       : Measure::partial_procrustes;
   return {.measure = measure,
-          .allow_reflection = options.allow_reflection,
+          .equivalence = equivalence_of(options),
           .careful_below = kSmallSquaredDistance};
 }
 
 double self_kernel(const Formula& formula, const Records& shapes, Index i) {
   if (formula.measure != Measure::polynomial) return 1;
   return formula.scale * std::pow(shapes.squared_norm(i) + formula.coef0, formula.degree);
+}
+
+void kernel_diagonal(ShapesView shapes, const Kernel& kernel, std::span<double> out,
+                     const Execution& execution) {
+  check_kernel(kernel);
+  const Formula formula = kernel_formula(kernel);
+  const Normalizer helmert(shapes, "X", true);
+  check_size(out.size(), shapes.n, "out");
+  Runner(execution).parallel_ranges(shapes.n, 2 * helmert.flops(), [&](Index begin, Index end) {
+    const Records records(helmert, shapes.m, begin, end, equivalence_of(kernel));
+    for (Index i = begin; i < end; ++i) out[i] = self_kernel(formula, records, i - begin);
+  });
 }
 
 bool needs_all_pairs(const Kernel& kernel, Index n) {
@@ -206,7 +216,7 @@ Kernel fit_kernel(const Records& shapes, std::span<const Index> ids, const Kerne
 
 Kernel fit_kernel(ShapesView shapes, const Kernel& kernel, const Execution& execution) {
   Runner runner(execution);
-  return fit_kernel(Records(shapes, "X", kernel.allow_reflection, runner), {}, kernel, runner);
+  return fit_kernel(Records(shapes, "X", equivalence_of(kernel), runner), {}, kernel, runner);
 }
 
 }  // namespace kendall_ext

@@ -24,6 +24,10 @@ void check_kernel(const Kernel& kernel);
 /// The value of the kernel for shape i and itself.
 [[nodiscard]] double self_kernel(const Formula& formula, const Records& shapes, Index i);
 
+/// Writes kernel(x, x) for each shape, for a kernel from fit_kernel.
+void kernel_diagonal(ShapesView shapes, const Kernel& kernel, std::span<double> out,
+ const Execution& execution = {});
+
 /// Whether fitting this kernel to n shapes computes all their D², which are then worth keeping.
 [[nodiscard]] bool needs_all_pairs(const Kernel& kernel, Index n);
 

@@ -13,17 +13,17 @@ namespace {
 void fill(ShapesView x, const ShapesView* y, std::optional<Formula> formula, const Kernel& unfitted,
           std::span<double> out, const Execution& execution) {
   Runner runner(execution);
-  const bool mirror = formula ? formula->allow_reflection : unfitted.allow_reflection;
+  const Equivalence equivalence = formula ? formula->equivalence : equivalence_of(unfitted);
   const auto fitted_to = [&](const Records& reference) {
     return formula ? *formula : kernel_formula(fit_kernel(reference, {}, unfitted, runner));
   };
-  const Records rows(x, "X", mirror, runner);
+  const Records rows(x, "X", equivalence, runner);
   check_size(out.size(), x.n * (y ? y->n : x.n), "out");
   if (y == nullptr) return fill_symmetric(fitted_to(rows), rows, out.data(), runner);
   check_layout(*y, "Y", x.k, x.m, "X");
   if (formula)
-    return fill_matrix(*formula, rows, Panels(*y, "Y", mirror, runner), out.data(), runner);
-  const Records columns(*y, "Y", mirror, runner);
+    return fill_matrix(*formula, rows, Panels(*y, "Y", equivalence, runner), out.data(), runner);
+  const Records columns(*y, "Y", equivalence, runner);
   fill_matrix(fitted_to(columns), rows, Panels(columns, runner), out.data(), runner);
 }
 
@@ -55,7 +55,7 @@ void kernel_matrix(ShapesView x, const Kernel& kernel, std::span<double> out,
     return;
   }
   Runner runner(execution);
-  const Records shapes(x, "X", kernel.allow_reflection, runner);
+  const Records shapes(x, "X", equivalence_of(kernel), runner);
   check_size(out.size(), x.n * x.n, "out");
   const Formula formula = kernel_formula(fit_with_all_pairs(shapes, kernel, out.data(), runner));
   runner.parallel_ranges(std::ssize(out), 30, [&](Index begin, Index end) {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "linalg/small_products.hpp"
-#include "kendall_ext/screening.hpp"
+#include "screening/screening.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
 
@@ -26,7 +26,7 @@ class GapSolver {
     double origin = 0;  // Subtracted, so that a far offset costs no digits.
     for (Index j = 0; j < k_; ++j) {
       const double value = x[j * step];
-      if (std::isinf(value)) fail("X: specimen ", specimen, " has infinity at landmark ", j, ".");
+      if (std::isinf(value)) fail_specimen("X", specimen, "has infinity at landmark ", j, ".");
       if (std::isnan(value)) {
         gaps_.push_back(j);
       } else {
@@ -46,7 +46,7 @@ class GapSolver {
       const double value = solution_[a] / lower_[a * g + a];
       add_scaled(-value, &lower_[a * g], a, solution_.data());
       if (!std::isfinite(value + origin)) {
-        fail("X: specimen ", specimen, " has an estimate beyond the range of float64.");
+        fail_specimen("X", specimen, "has an estimate beyond the range of float64.");
       }
       x[gaps_[a] * step] = value + origin;
     }
@@ -56,7 +56,7 @@ class GapSolver {
   void factor(Index specimen) {
     const Index g = std::ssize(gaps_);
     if (k_ - g < n_anchors_) {
-      fail("X: specimen ", specimen, " has only ", k_ - g, " landmarks present; estimating the ",
+      fail_specimen("X", specimen, "has only ", k_ - g, " landmarks present; estimating the ",
            "others takes at least ", n_anchors_, ".");
     }
     lower_.resize(g * g);
@@ -69,7 +69,7 @@ class GapSolver {
       }
       const double pivot = energies[gaps_[a]] - inner(row, row, a);
       if (!(pivot > kLeastPivot)) {
-        fail("X: specimen ", specimen, " cannot be completed: the landmarks that it has are too ",
+        fail_specimen("X", specimen, "cannot be completed: the landmarks that it has are too ",
              "nearly flat or collinear to place landmark ", gaps_[a], ".");
       }
       row[a] = std::sqrt(pivot);

@@ -5,11 +5,13 @@
 #include <utility>
 
 #include "geometry/shape_space.hpp"
-#include "kendall_ext/screening.hpp"
+#include "screening/screening.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {
 namespace {
+
+constexpr Equivalence kEitherHand{.allow_reflection = true};
 
 using Point = std::array<double, kMaxDim>;
 using Pair = std::pair<Index, Index>;
@@ -70,8 +72,8 @@ bool mirrors(Square turn, Index m) {
 /// One specimen and its template, cut down to the landmarks that both have.
 class Overlap {
  public:
-  Overlap(Index k, Index m, bool allow_reflection)
-      : k_(k), m_(m), allow_reflection_(allow_reflection), x_(k * m), t_(k * m), work_(k * m) {}
+  Overlap(Index k, Index m, Equivalence equivalence)
+      : k_(k), m_(m), equivalence_(equivalence), x_(k * m), t_(k * m), work_(k * m) {}
 
   /// Returns the distance, or NaN.
   double fit(const double* specimen, const double* target) {
@@ -85,7 +87,7 @@ class Overlap {
     return face(x_.data(), turn_.data());
   }
 
-  [[nodiscard]] bool reflected() const { return allow_reflection_ && mirrors(turn_, m_); }
+  [[nodiscard]] bool reflected() const { return equivalence_.allow_reflection && mirrors(turn_, m_); }
 
   /// Overwrites, in a copy of the template, each landmark that the specimen has.
   void place(const double* specimen, double* out) const {
@@ -129,7 +131,7 @@ class Overlap {
   [[nodiscard]] Index count() const { return std::ssize(rows_); }
 
   double face(double* preshape, double* turn) const {
-    ShapeSpace{count(), m_, allow_reflection_}.align(t_.data(), 0, preshape, 1, preshape, turn);
+    ShapeSpace{count(), m_, equivalence_}.align(t_.data(), 0, preshape, 1, preshape, turn);
     return arc_between(preshape, t_.data(), count() * m_);
   }
 
@@ -185,7 +187,7 @@ class Overlap {
 
   Index k_;
   Index m_;
-  bool allow_reflection_;
+  Equivalence equivalence_;
   std::vector<double> x_;
   std::vector<double> t_;
   std::vector<double> work_;
@@ -205,14 +207,14 @@ void check_choice(ShapesView shapes, ShapesView templates, std::span<const Index
 }  // namespace
 
 TemplateFits fit_templates(ShapesView shapes, ShapesView templates, std::span<const Index> choice,
-                           bool allow_reflection, const Execution& execution) {
+                           Equivalence equivalence, const Execution& execution) {
   check_choice(shapes, templates, choice);
-  const ShapeSpace space{shapes.k, shapes.m, allow_reflection};
+  const ShapeSpace space{shapes.k, shapes.m, equivalence};
   require_memory(8.0 * static_cast<double>(shapes.n * space.size()), "The aligned shapes");
   TemplateFits fits{std::vector<double>(shapes.n * space.size()), std::vector<double>(shapes.n),
                     std::vector<Index>(shapes.n)};
   Runner(execution).parallel_ranges(shapes.n, 3 * space.flops(), [&](Index begin, Index end) {
-    Overlap overlap(shapes.k, shapes.m, allow_reflection);
+    Overlap overlap(shapes.k, shapes.m, equivalence);
     for (Index i = begin; i < end; ++i) {
       double* out = &fits.aligned[i * space.size()];
       std::copy_n(templates[choice[i]], space.size(), out);
@@ -229,9 +231,9 @@ std::vector<Index> best_swaps(ShapesView shapes, ShapesView templates,
                               std::span<const Index> choice, const Execution& execution) {
   check_choice(shapes, templates, choice);
   std::vector<Index> pairs(2 * shapes.n, -1);
-  const double flops = 10 * ShapeSpace{shapes.k, shapes.m, true}.flops();
+  const double flops = 10 * ShapeSpace{shapes.k, shapes.m, kEitherHand}.flops();
   Runner(execution).parallel_ranges(shapes.n, flops, [&](Index begin, Index end) {
-    Overlap overlap(shapes.k, shapes.m, true);
+    Overlap overlap(shapes.k, shapes.m, kEitherHand);
     for (Index i = begin; i < end; ++i) {
       const double distance = overlap.fit(shapes[i], templates[choice[i]]);
       if (std::isnan(distance)) continue;

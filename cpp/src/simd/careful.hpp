@@ -103,10 +103,10 @@ __attribute__((noinline)) Vec careful_pairs(const LaneMatrices& z, const LaneMat
   Vec t[4 * kRoom<M> * kRoom<M>];
   reduce_pair<M>(z, w, depth, m, t);
   if (!needs_rotation(formula.measure)) {
-    return keep(~equal, squared_embedding<M>(t, m, formula.allow_reflection));
+    return keep(~equal, squared_embedding<M>(t, m, formula.equivalence.allow_reflection));
   }
   const Index size = 2 * m * m;
-  superimpose<M>(t, t + size, m, 2 * m, 2 * m, formula.allow_reflection);
+  superimpose<M>(t, t + size, m, 2 * m, 2 * m, formula.equivalence.allow_reflection);
   Vec minus{};
   Vec plus{};
   for (Index i = 0; i < size; ++i) {

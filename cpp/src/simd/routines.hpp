@@ -1,5 +1,6 @@
 #pragma once
 #include "kendall_ext/views.hpp"
+#include "support/equivalence.hpp"
 
 // The boundary between portable code and the loops that are built once per instruction set.
 // Only plain data crosses it. A result never depends on its position in a tile, so a value has the
@@ -24,12 +25,11 @@ enum class Measure {
 
 struct Formula {
   Measure measure = Measure::embedding;
-  bool allow_reflection = false;
+  Equivalence equivalence = {};
   int degree = 1;
   double gamma = 1;
   double coef0 = 0;
   double scale = 1;
-  double size_weight = 0;
   double careful_below = 0;  ///< A D² below this is redone without cancellation.
 };
 

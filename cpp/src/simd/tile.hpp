@@ -43,7 +43,7 @@ struct Batch {
   void squared_distances(Vec* values) const {
     const Index extras = depth * m();
     const Vec threshold = splat(formula.careful_below);
-    const double size_weight = formula.size_weight;
+    const double size_weight = formula.equivalence.size_weight;
     for (Index p = 0; p < n_panels; ++p) {
       const Vec norm = load(panel(p) + extras * kLanes);
       const Vec log_size = load(panel(p) + (extras + 1) * kLanes);
@@ -64,7 +64,7 @@ struct Batch {
 
   void procrustes_distances(Vec* cross, Vec* values) const {
     Vec magnifier[kBatch];
-    cosines<M>(cross, count(), m(), formula.allow_reflection, values, magnifier);
+    cosines<M>(cross, count(), m(), formula.equivalence.allow_reflection, values, magnifier);
     // An error e in cos d is one of e/sin d in d. Redo what could be off by more than 3e-12.
     Mask doubtful[kBatch];
     for (Index i = 0; i < count(); ++i) {
@@ -81,7 +81,7 @@ struct Batch {
 
   void compute(Vec* cross, Vec* values) const {
     const bool keep_cross = needs_rotation(formula.measure);
-    const bool minors = !formula.allow_reflection && depth >= m();  // Fewer rows have none.
+    const bool minors = !formula.equivalence.allow_reflection && depth >= m();  // Fewer rows have none.
     for (Index p = 0; p < n_panels; ++p) {
       multiply<M>(rows, n_rows, panel(p), depth, m(), cross + p * n_rows * m() * m(),
                   keep_cross ? nullptr : values + p * n_rows, minors);

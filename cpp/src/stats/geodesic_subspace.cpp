@@ -101,9 +101,9 @@ struct GeodesicSubspace::Batch {
 };
 
 GeodesicSubspace::GeodesicSubspace(ShapesView shapes, const double* mean, Index capacity,
-                                   bool allow_reflection, Runner& runner)
+                                   Equivalence equivalence, Runner& runner)
     : runner_(runner),
-      shapes_(shapes, "X", allow_reflection, runner),
+      shapes_(shapes, "X", equivalence, runner),
       mean_(mean),
       near_cosine_(std::cos(0.5 * Horizontal(mean, shapes.k, shapes.m).thickness())),
       m_(shapes.m),
@@ -128,7 +128,7 @@ void GeodesicSubspace::best_turns(const double* matrices, Index count, double* o
   Square identity;
   set_identity(m_, identity.data());
   simd::routines().rotations({m_, m_, matrices, area_, identity.data(), 0, count},
-                             shapes_.space().allow_reflection, out);
+                             shapes_.space().equivalence.allow_reflection, out);
 }
 
 /// Alternates between the best b for R and the best R for b, each of which comes nearer.
@@ -177,7 +177,7 @@ void GeodesicSubspace::approach(const Batch& batch, std::array<bool, kBatch> set
 /// A remote shape can have several locally nearest points. Searches for those again from its
 /// logarithm and from far out on both sides of the newest direction, and keeps the nearest.
 void GeodesicSubspace::restart(const Batch& batch, double* scratch) const {
-  if (m_ <= 2 && !shapes_.space().allow_reflection) return;  // Then it is an eigenproblem.
+  if (m_ <= 2 && !shapes_.space().equivalence.allow_reflection) return;  // Then it is an eigenproblem.
   std::array<bool, kBatch> near{};
   near.fill(true);
   for (Index i = 0; i < batch.count; ++i) {

@@ -13,7 +13,7 @@ namespace kendall_ext {
 class GeodesicSubspace {
  public:
   /// @param capacity the most directions that will be added.
-  GeodesicSubspace(ShapesView shapes, const double* mean, Index capacity, bool allow_reflection,
+  GeodesicSubspace(ShapesView shapes, const double* mean, Index capacity, Equivalence equivalence,
                    Runner& runner);
 
   /// The summed squared distance from μ of the nearest points, if this direction were added.

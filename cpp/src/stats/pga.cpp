@@ -92,7 +92,7 @@ void fit_exact(ShapesView shapes, const Values& sums, double total, const MeanOp
                PgaResult& result, Runner& runner) {
   const Index size = shapes.k * shapes.m;
   GeodesicSubspace subspace(shapes, result.mean.data(), result.n_components,
-                            result.allow_reflection, runner);
+                            equivalence_of(result), runner);
   const Complement complement(result);
   Values starts = result.components;  // What the exact components so far leave of each.
   const double rounding = 1e-14 * std::sqrt(total * static_cast<double>(shapes.n));
@@ -207,12 +207,12 @@ void pga_scores(const PgaBasis& basis, ShapesView shapes, std::span<double> out,
   check_size(out.size(), shapes.n * count, "out");
   Runner runner(execution);
   if (basis.method == PgaMethod::exact) {
-    GeodesicSubspace subspace(shapes, basis.mean.data, count, basis.allow_reflection, runner);
+    GeodesicSubspace subspace(shapes, basis.mean.data, count, equivalence_of(basis), runner);
     for (Index j = 0; j < count; ++j) subspace.add(basis.components[j]);
     subspace.scores(out.data());
     return;
   }
-  Preshapes logs(shapes, "X", basis.allow_reflection, runner);
+  Preshapes logs(shapes, "X", equivalence_of(basis), runner);
   logs.to_tangent(basis.mean.data, runner);
   const Index size = shapes.k * shapes.m;
   const MatrixView components{basis.components.data, count, size};

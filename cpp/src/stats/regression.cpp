@@ -209,7 +209,7 @@ RegressionResult geodesic_regression(std::span<const double> covariates, ShapesV
   require_memory(8.0 * static_cast<double>((p + 100 * std::min(n, p)) * size), "The regression");
   Runner runner(execution);
   const TangentSample sample(shapes, "y", options.search, runner);
-  const Preshapes preshapes(shapes, "y", options.search.allow_reflection, runner);
+  const Preshapes preshapes(shapes, "y", equivalence_of(options.search), runner);
   const Design design(covariates, n, p, runner);
 
   std::vector<Index> order(n);

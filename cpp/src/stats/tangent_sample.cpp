@@ -9,7 +9,7 @@ namespace kendall_ext {
 
 TangentSample::TangentSample(ShapesView shapes, std::string_view name, const MeanOptions& options,
                              Runner& runner)
-    : logs(shapes, name, options.allow_reflection, runner),
+    : logs(shapes, name, equivalence_of(options), runner),
       mean(mean_of(logs, MeanKind::frechet, {}, options, runner)),
       sum_of_squares(logs.to_tangent(mean.mean.data(), runner)) {
   constexpr double kRoundingError = 1e-14;  // Radians.
@@ -24,7 +24,7 @@ void exp_of_combinations(ShapesView base, ShapesView vectors, std::span<const do
   check_view(base, "The model");
   check_view(vectors, "The model");
   check_layout(vectors, "The model's basis", base.k, base.m, "its base point");
-  const ShapeSpace space{base.k, base.m, false};
+  const ShapeSpace space{base.k, base.m};
   const Index size = space.size();
   const Index p = vectors.n;
   const Index n = std::ssize(weights) / p;

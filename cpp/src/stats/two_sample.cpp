@@ -73,7 +73,7 @@ void centre_logs(TangentSample& sample) {
 
 /// Checks each specimen while it can still be named by its own sample.
 void check_sample(ShapesView shapes, std::string_view name, Index least, Runner& runner) {
-  const Preshapes checked(shapes, name, false, runner);
+  const Preshapes checked(shapes, name, {}, runner);
   if (checked.n() < least) fail(name, " has 1 specimen, but this test needs 2 in each sample.");
 }
 
@@ -109,7 +109,7 @@ TwoSampleResult two_sample_test(ShapesView x, ShapesView y, const TwoSampleOptio
     const SplitStatisticPointer split = mmd_statistic(std::move(kernel), n, x.n);
     return permute(*split, options, true, runner);
   }
-  TangentSample sample(pooled, "X and Y", {.allow_reflection = options.kernel.allow_reflection},
+  TangentSample sample(pooled, "X and Y", with_equivalence(MeanOptions{}, equivalence_of(options.kernel)),
                        runner);
   centre_logs(sample);
   const DenseAlgebra algebra(options.algebra, runner);

@@ -221,7 +221,7 @@ void write_model_file(const std::filesystem::path& path, const Value& root) {
   write_atomically(path, encoder.bytes);
 }
 
-Value read_model_file(const std::filesystem::path& path) {
+Value read_model_file(const std::filesystem::path& path, std::uint32_t* version_out) {
   const std::string name = path.string();
   const std::uint64_t size = std::filesystem::file_size(path);
   std::ifstream file(path, std::ios::binary);
@@ -260,6 +260,7 @@ Value read_model_file(const std::filesystem::path& path) {
   }
   Value root = body.value(1);
   if (!body.at_end()) body.damaged("it has bytes past its end");
+  if (version_out != nullptr) *version_out = version;
   return root;
 }
 

@@ -15,6 +15,12 @@ std::string number_text(double value) {
 
 void throw_invalid(const std::string& message) { throw std::invalid_argument(message); }
 
+SpecimenError::SpecimenError(std::string_view argument, Index index, std::string_view reason)
+    : std::invalid_argument(joined(argument, ": specimen ", index, " ", reason)),
+      argument_length_(argument.size()),
+      index_(index),
+      reason_start_(joined(argument, ": specimen ", index, " ").size()) {}
+
 void check_view(ShapesView shapes, std::string_view name) {
   if (shapes.n < 1 || shapes.data == nullptr) fail(name, " holds no specimens.");
   if (shapes.m < 1 || shapes.m > kMaxDim) {

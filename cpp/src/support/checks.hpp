@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "kendall_ext/errors.hpp"
 #include "kendall_ext/views.hpp"
 
 namespace kendall_ext {
@@ -14,9 +15,9 @@ namespace kendall_ext {
 
 [[noreturn]] void throw_invalid(const std::string& message);
 
-/// Throws std::invalid_argument with the parts, text and numbers, joined.
+/// Text and numbers as one message.
 template <class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
+[[nodiscard]] std::string joined(const Parts&... parts) {
   std::string message;
   const auto append = [&message]<class Part>(const Part& part) {
     if constexpr (std::is_arithmetic_v<Part>) {
@@ -26,7 +27,19 @@ template <class... Parts>
     }
   };
   (append(parts), ...);
-  throw_invalid(message);
+  return message;
+}
+
+/// Throws std::invalid_argument with the parts joined.
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  throw_invalid(joined(parts...));
+}
+
+/// Throws SpecimenError. The parts give the reason, which continues "X: specimen 3 …".
+template <class... Parts>
+[[noreturn]] void fail_specimen(std::string_view argument, Index index, const Parts&... parts) {
+  throw SpecimenError(argument, index, joined(parts...));
 }
 
 /// Checks that there is a specimen, that k ≥ 2 and that 1 ≤ m ≤ kMaxDim.

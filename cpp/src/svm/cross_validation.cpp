@@ -36,7 +36,7 @@ class Search {
          const SvcOptions& options, std::span<const double> weights, Index n_slots,
          const Execution& execution)
       : runner_(execution),
-        records_(shapes, "X", options.kernel.allow_reflection, runner_),
+        records_(shapes, "X", equivalence_of(options.kernel), runner_),
         labels_(labels),
         n_classes_(n_classes),
         options_(options),

@@ -65,7 +65,7 @@ SvmFit fit_single(ShapesView shapes, const Options& options, std::span<const dou
                   const Execution& execution, const Start& start) {
   Runner runner(execution);
   check_solver(options.solver);
-  const Records records(shapes, "X", options.kernel.allow_reflection, runner);
+  const Records records(shapes, "X", equivalence_of(options.kernel), runner);
   check_weights(weights, shapes.n, "sample_weight");
   const std::vector<Index> ids = weighted_specimens(weights, shapes.n);
   std::vector<double> beta(ids.size());
@@ -99,7 +99,7 @@ SvcFit fit_svc(ShapesView shapes, std::span<const Index> labels, Index n_classes
                const SvcOptions& options, std::span<const double> weights,
                const Execution& execution) {
   Runner runner(execution);
-  const Records records(shapes, "X", options.kernel.allow_reflection, runner);
+  const Records records(shapes, "X", equivalence_of(options.kernel), runner);
   check_svc(shapes.n, labels, n_classes, options, weights);
   const std::vector<Index> ids = weighted_specimens(weights, shapes.n);
   const TrainingSet training(ids, labels, n_classes, options, weights);

@@ -52,7 +52,7 @@ struct SvcModel::Impl {
         }
       }
     };
-    for_each_strip(shapes, support, formula.allow_reflection, runner, strip);
+    for_each_strip(shapes, support, formula.equivalence, runner, strip);
   }
 };
 
@@ -70,10 +70,9 @@ SvcModel::SvcModel(ShapesView support_shapes, const SvcParameters& parameters,
   }
   check_size(support_shapes.n, class_start.back(), "The array of support shapes");
   Runner runner(execution);
-  const bool allow_reflection = parameters.kernel.allow_reflection;
   impl_ = std::make_shared<const Impl>(
       Impl{kernel_formula(parameters.kernel),
-           Panels(support_shapes, "support shapes", allow_reflection, runner),
+           Panels(support_shapes, "support shapes", equivalence_of(parameters.kernel), runner),
            Coefficients(parameters.coefficients, support_shapes.n, classes - 1),
            std::move(class_start), parameters.intercept});
 }

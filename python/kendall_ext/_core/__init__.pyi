@@ -9,10 +9,8 @@ from .screening import *
 from .shapes import *
 from .statistics import *
 from .storage import *
+from .support import *
 from .svm import *
 
 __version__: str
 
-def available_threads() -> int: ...
-def instruction_set() -> str: ...
-def require_memory(n_bytes: float, what: str, /) -> None: ...

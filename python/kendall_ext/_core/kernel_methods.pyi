@@ -1,17 +1,24 @@
 from .._support.arrays import Floats, Indices
 from .kernels import Kernel
 
-def kernel_kmeans(
-    X: Floats,
-    kernel: Kernel,
-    n_clusters: int,
-    n_init: int,
-    max_iter: int,
-    seed: int,
-    n_threads: int,
-    /,
-) -> tuple[Indices, Floats, Floats, bool]: ...
-def feature_kmeans(
-    features: Floats, n_clusters: int, n_init: int, max_iter: int, seed: int, n_threads: int, /
-) -> tuple[Indices, Floats, Floats, bool]: ...
-def kernel_diagonal(X: Floats, kernel: Kernel, n_threads: int, /) -> Floats: ...
+class KMeansOptions:
+    def __init__(self, n_clusters: int, n_init: int, max_iter: int, seed: int) -> None: ...
+
+class KMeansResult:
+    labels: Indices
+    squared_norms: Floats
+    objective: Floats
+    converged: bool
+
+class ScoreModel:
+    confidence: float
+    loss: float
+    whitening: Floats  # Both are flat.
+    means: Floats
+
+def closeness(points: Floats, means: Floats, n_threads: int) -> Floats: ...
+def fit_score_models(
+    scores: Floats, fitted: Floats, labels: Indices, folds: Indices, n_threads: int
+) -> list[ScoreModel]: ...
+def kernel_kmeans(X: Floats, kernel: Kernel, options: KMeansOptions, n_threads: int) -> KMeansResult: ...
+def feature_kmeans(features: Floats, options: KMeansOptions, n_threads: int) -> KMeansResult: ...

@@ -1,11 +1,15 @@
 from .._support.arrays import Floats, Indices
 from .kernels import DistanceOptions
 
+class Neighbors:
+    distances: Floats
+    indices: Indices
+
 class NeighborIndex:
-    def __init__(self, X: Floats, options: DistanceOptions, n_threads: int, /) -> None: ...
+    def __init__(self, X: Floats, options: DistanceOptions, n_threads: int) -> None: ...
     def query(
-        self, X: Floats | None, n_neighbors: int, n_threads: int, /
-    ) -> tuple[Floats, Indices]: ...
+        self, X: Floats | None, n_neighbors: int, n_threads: int
+    ) -> Neighbors: ...
     def vote(
         self,
         X: Floats | None,
@@ -13,6 +17,5 @@ class NeighborIndex:
         labels: Indices,
         n_classes: int,
         by_distance: bool,
-        n_threads: int,
-        /,
+        n_threads: int
     ) -> Floats: ...

@@ -1,43 +1,67 @@
+from enum import Enum
+from .support import Equivalence
 from .._support.arrays import Floats, Indices
 from .geometry import MeanOptions
 from .kernels import Kernel
 
-class ScoreModel:
-    confidence: float
-    loss: float
-    whitening: Floats  # Both are flat.
-    means: Floats
 
-def closeness(points: Floats, means: Floats, n_threads: int, /) -> Floats: ...
-def fit_score_models(
-    scores: Floats, fitted: Floats, labels: Indices, mates: Indices, n_threads: int, /
-) -> list[ScoreModel]: ...
+class PgaMethod(Enum):
+    tangent = 0
+    exact = 1
+
+class TwoSampleMethod(Enum):
+    goodall = 0
+    hotelling = 1
+    james = 2
+    mmd = 3
+
+class PgaResult:
+    mean: Floats
+    components: Floats
+    scores: Floats
+    explained_variance: Floats
+    total_variance: float
+    n_iter: int
+    converged: bool
+
+class RegressionResult:
+    intercept: Floats
+    slopes: Floats
+    covariate_mean: Floats
+    r_squared: float
+    pvalue: float | None
+    n_iter: int
+    converged: bool
+
+class TwoSampleResult:
+    statistic: float
+    pvalue: float
+    converged: bool
+
 def fit_pga(
-    X: Floats, n_components: int, exact: bool, search: MeanOptions, n_threads: int, /
-) -> tuple[Floats, Floats, Floats, Floats, float, int, bool]: ...
+    X: Floats, n_components: int, method: PgaMethod, search: MeanOptions, n_threads: int
+) -> PgaResult: ...
 def pga_scores(
     mean: Floats,
     components: Floats,
-    exact: bool,
-    allow_reflection: bool,
+    method: PgaMethod,
+    equivalence: Equivalence,
     X: Floats,
-    n_threads: int,
-    /,
+    n_threads: int
 ) -> Floats: ...
-def pga_shapes(mean: Floats, components: Floats, scores: Floats, n_threads: int, /) -> Floats: ...
+def pga_shapes(mean: Floats, components: Floats, scores: Floats, n_threads: int) -> Floats: ...
 def geodesic_regression(
-    X: Floats, y: Floats, n_permutations: int, seed: int, search: MeanOptions, n_threads: int, /
-) -> tuple[Floats, Floats, Floats, float, float | None, int, bool]: ...
+    X: Floats, y: Floats, n_permutations: int, seed: int, search: MeanOptions, n_threads: int
+) -> RegressionResult: ...
 def predict_shapes(
-    intercept: Floats, slopes: Floats, covariate_mean: Floats, X: Floats, n_threads: int, /
+    intercept: Floats, slopes: Floats, covariate_mean: Floats, X: Floats, n_threads: int
 ) -> Floats: ...
 def two_sample_test(
     X: Floats,
     Y: Floats,
-    method: int,
+    method: TwoSampleMethod,
     n_permutations: int,
     seed: int,
     kernel: Kernel,
-    n_threads: int,
-    /,
-) -> tuple[float, float, bool]: ...
+    n_threads: int
+) -> TwoSampleResult: ...

@@ -5,7 +5,7 @@ from .._support.progress import Progress
 from .kernels import Kernel
 
 class SolverOptions:
-    def __init__(self, tol: float, max_iter: int, cache_size: float, /) -> None: ...
+    def __init__(self, tol: float, max_iter: int, cache_size: float) -> None: ...
 
 class SolverReport:
     n_iter: int
@@ -19,8 +19,7 @@ class SvcOptions:
         C: float,
         class_weight: Sequence[float],
         balanced: bool,
-        solver: SolverOptions,
-        /,
+        solver: SolverOptions
     ) -> None: ...
 
 class SvcParameters:
@@ -29,7 +28,7 @@ class SvcParameters:
     coefficients: Floats
     intercept: Floats
     def __init__(
-        self, kernel: Kernel, n_support: Indices, coefficients: Floats, intercept: Floats, /
+        self, kernel: Kernel, n_support: Indices, coefficients: Floats, intercept: Floats
     ) -> None: ...
 
 class SvcFit:
@@ -45,10 +44,14 @@ class SvmFit:
     support: Indices
     coefficients: Floats
 
+class HeldOutScores:
+    scores: Floats
+    report: SolverReport
+
 class SvcModel:
-    def __init__(self, support: Floats, parameters: SvcParameters, n_threads: int, /) -> None: ...
-    def predict(self, X: Floats, n_threads: int, /) -> Indices: ...
-    def decide(self, X: Floats, by_pair: bool, n_threads: int, /) -> Floats: ...
+    def __init__(self, support: Floats, parameters: SvcParameters, n_threads: int) -> None: ...
+    def predict(self, X: Floats, n_threads: int) -> Indices: ...
+    def decide(self, X: Floats, by_pair: bool, n_threads: int) -> Floats: ...
 
 def fit_svc(
     X: Floats,
@@ -57,8 +60,7 @@ def fit_svc(
     options: SvcOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
-    /,
+    progress: Progress
 ) -> SvcFit: ...
 def fit_svr(
     X: Floats,
@@ -69,8 +71,7 @@ def fit_svr(
     solver: SolverOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
-    /,
+    progress: Progress
 ) -> SvmFit: ...
 def fit_one_class(
     X: Floats,
@@ -79,8 +80,7 @@ def fit_one_class(
     solver: SolverOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
-    /,
+    progress: Progress
 ) -> SvmFit: ...
 def held_out_svc(
     X: Floats,
@@ -92,6 +92,5 @@ def held_out_svc(
     options: SvcOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
-    /,
-) -> tuple[Floats, SolverReport]: ...
+    progress: Progress
+) -> HeldOutScores: ...

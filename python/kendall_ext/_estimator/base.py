@@ -6,12 +6,14 @@ from functools import wraps
 from typing import Any, TypeVar, cast, dataclass_transform
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from .._support.parameters import as_equivalence
+from .._support.streams import ShapeStream, is_large, is_small
 from .. import _core
 from .._support.arrays import Floats, as_floats, as_shapes, from_flat_rows
 from .docstrings import PARAMETERS
@@ -19,6 +21,12 @@ from .._support.parameters import kernel_options, threads
 
 _Class = TypeVar("_Class", bound=type)
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
+
+_SCALAR = (str, int, float, np.generic, type(None))
+# These say how a fitted model is run, and take effect without another fit.
+_READ_WHEN_PREDICTING = frozenset(
+    ["n_jobs", "n_dim", "verbose", "decision_function_shape", "n_neighbors", "weights"]
+)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -46,6 +54,7 @@ def fitting(method: _Fit) -> _Fit:
             for name in before:
                 if is_fitted_name(name):
                     delattr(self, name)
+            self._record_parameters()
             result = method(self, *args, **kwargs)
             self._compiled = self._compile()
         except BaseException:
@@ -62,7 +71,8 @@ class ShapeEstimator(BaseEstimator):
     """The base of all estimators.
 
     The whole fitted state is in public attributes that end in an underscore, each a plain array,
-    number, string, or list or dict of those. `_compile` derives everything else from them.
+    number, string, or list or dict of those. `_compile` derives everything else from them. Code
+    that predicts reads parameters through `_as_fitted`.
     """
 
     allow_reflection: bool = False
@@ -85,7 +95,25 @@ class ShapeEstimator(BaseEstimator):
     def _restore(self) -> None:
         """Finish an estimator whose parameters and fitted attributes were set from outside."""
         if self.__sklearn_is_fitted__():
+            if "_fit_parameters" not in vars(self):
+                self._record_parameters()
             self._compiled = self._compile()
+
+    def _record_parameters(self) -> None:
+        """Keep the scalar parameters as they are now, whatever ``set_params`` does later.
+
+        The others, such as splitters and class weights, are never read by a prediction.
+        """
+        self._fit_parameters = {
+            name: value
+            for name in self.__dataclass_fields__
+            if name not in _READ_WHEN_PREDICTING
+            and isinstance(value := getattr(self, name), _SCALAR)
+        }
+
+    def _as_fitted(self, name: str) -> Any:
+        """A parameter as the last or the running fit saw it."""
+        return vars(self).get("_fit_parameters", {}).get(name, getattr(self, name))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "n_landmarks_" in vars(self)
@@ -99,6 +127,10 @@ class ShapeEstimator(BaseEstimator):
     @property
     def _threads(self) -> int:
         return threads(self.n_jobs)
+
+    @property
+    def _equivalence(self) -> _core.Equivalence:
+        return as_equivalence(self._as_fitted("allow_reflection"))
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -142,40 +174,54 @@ class ShapeEstimator(BaseEstimator):
             f"{layout[0]} landmarks in {layout[1]} dimensions.{flat}"
         )
 
+    def _training_stream(self, X: Any) -> ShapeStream:
+        """X without converting it, if it is large. Records k and m."""
+        if isinstance(X, ShapeStream):
+            self._training_shapes(np.empty((1, *X.layout)))
+            return X
+        if is_large(X) and (X.ndim == 3 or self.n_dim):
+            self._training_shapes(X[:2])
+        else:
+            X = self._training_shapes(X)
+        return ShapeStream(X, (self.n_landmarks_, self.n_dim_), self._threads)
+
+    def _by_blocks(self, task: Callable[[Floats, int], NDArray[Any]], X: Any) -> NDArray[Any]:
+        """task(shapes, n_threads) on new shapes, block by block if they are many.
+
+        ``_compiled.width`` must say how many numbers the task holds for each shape.
+        """
+        self._require_fitted()
+        width = self._compiled.width
+        if is_large(X) and X[0].size == self.n_features_in_:
+            self._new_shapes(X[:2])
+        else:
+            X = self._new_shapes(X)
+            if is_small(len(X) * width):
+                return task(X, self._threads)
+        return ShapeStream(X, (self.n_landmarks_, self.n_dim_), self._threads).map(task, width)
+
 
 @estimator
-class KernelFamily(ShapeEstimator):
-    """A kernel but for its gamma. Fitting sets ``gamma_`` and ``kernel_divisor_``."""
+class KernelEstimator(ShapeEstimator):
+    """Adds a kernel's parameters but for gamma, whose default and meaning vary."""
 
     kernel: str = "gaussian"
     degree: int = 3
     coef0: float = 1.0
     size_weight: float = 0.0
 
+    @property
+    def _equivalence(self) -> _core.Equivalence:
+        return as_equivalence(self._as_fitted("allow_reflection"), self._as_fitted("size_weight"))
+
     def _kernel(self, gamma: float | str) -> _core.Kernel:
         """The kernel that the parameters describe, with this gamma."""
-        return kernel_options(
-            self.kernel, gamma, self.degree, self.coef0, self.allow_reflection, self.size_weight
-        )
+        kernel, degree, coef0 = map(self._as_fitted, ("kernel", "degree", "coef0"))
+        return kernel_options(kernel, gamma, degree, coef0, self._equivalence)
 
     def _keep_kernel(self, fitted: _core.Kernel) -> None:
         self.gamma_ = fitted.gamma
         self.kernel_divisor_ = fitted.divisor
 
     def _fitted_kernel(self) -> _core.Kernel:
-        kernel = self._kernel("scale" if self.gamma_ is None else self.gamma_)
-        kernel.divisor = self.kernel_divisor_
-        return kernel
-
-
-@estimator
-class KernelEstimator(KernelFamily):
-    """The base of the kernel methods that take one gamma."""
-
-    gamma: float | str = "scale"
-
-    def _fit_kernel(self, shapes: Floats) -> _core.Kernel:
-        """Resolve what the kernel takes from the training shapes, and record it."""
-        fitted = _core.fit_kernel(shapes, self._kernel(self.gamma), self._threads)
-        self._keep_kernel(fitted)
-        return fitted
+        return self._kernel("scale").with_scale(self.gamma_, self.kernel_divisor_)

@@ -29,7 +29,12 @@ _SOLVER = """tol : float, default=1e-3
     verbose : bool, default=False
         Whether to show a progress bar."""
 
+_LOW_RANK = """n_centers : int, optional
+        Work in the span of this many training shapes, in time linear in n and without any n×n or
+        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact."""
+
 PARAMETERS = {
+    "n_centers": _LOW_RANK,
     "shape_parameters": _SHAPE,
     "kernel_family_parameters": _KERNEL_FAMILY,
     "kernel_parameters": _KERNEL,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from .._support.parameters import as_equivalence
 from .. import _core
 from .._support.arrays import Floats, as_floats, as_shapes, as_vector
 from .._support.iteration import mean_options, warn_unless
@@ -61,9 +62,9 @@ def procrustes(
         With fields ``aligned``, ``rotation``, ``scale``, ``translation`` and ``distance``.
     """
     (source, goal), pick = _paired(n_dim, x=x, target=target)
-    mirror = flag(allow_reflection, "allow_reflection")
-    fields = _core.procrustes(source, goal, flag(scale, "scale"), mirror, threads(n_jobs))
-    return ProcrustesResult(*(field[pick] for field in fields))
+    equivalence = as_equivalence(allow_reflection)
+    fit = _core.procrustes(source, goal, flag(scale, "scale"), equivalence, threads(n_jobs))
+    return ProcrustesResult(*(getattr(fit, name)[pick] for name in ProcrustesResult._fields))
 
 
 def align(
@@ -80,8 +81,8 @@ def align(
     ``scale=False`` keeps the sizes. `procrustes` also takes on the target's position and size.
     """
     (shapes, goal), pick = _paired(n_dim, X=X, target=target)
-    mirror = flag(allow_reflection, "allow_reflection")
-    return _core.align(shapes, goal, flag(scale, "scale"), mirror, threads(n_jobs))[pick]
+    equivalence = as_equivalence(allow_reflection)
+    return _core.align(shapes, goal, flag(scale, "scale"), equivalence, threads(n_jobs))[pick]
 
 
 def log_map(
@@ -98,8 +99,8 @@ def log_map(
     line (m = 1) it takes the one that moves the landmark nearest to the centroid.
     """
     (start, shapes), pick = _paired(n_dim, base=base, X=X)
-    mirror = flag(allow_reflection, "allow_reflection")
-    return _core.log_map(start, shapes, mirror, threads(n_jobs))[pick]
+    equivalence = as_equivalence(allow_reflection)
+    return _core.log_map(start, shapes, equivalence, threads(n_jobs))[pick]
 
 
 def exp_map(
@@ -116,7 +117,7 @@ def exp_map(
     same with and without ``allow_reflection``.
     """
     (start, vectors), pick = _paired(n_dim, base=base, V=V)
-    flag(allow_reflection, "allow_reflection")
+    as_equivalence(allow_reflection)
     return _core.exp_map(start, vectors, threads(n_jobs))[pick]
 
 
@@ -141,8 +142,8 @@ def geodesic(
     times = as_floats(t, "t")
     if times.ndim > 1:
         raise ValueError(f"t must be a number or a 1-D array, got shape {times.shape}.")
-    mirror = flag(allow_reflection, "allow_reflection")
-    path = _core.geodesic(start, end, times.reshape(-1), mirror, threads(n_jobs))
+    equivalence = as_equivalence(allow_reflection)
+    path = _core.geodesic(start, end, times.reshape(-1), equivalence, threads(n_jobs))
     return path if times.ndim else path[pick]
 
 
@@ -162,8 +163,8 @@ def parallel_transport(
     merely turns the path about that line is dropped too.
     """
     (vectors, start, end), pick = _paired(n_dim, V=V, x=x, y=y)
-    mirror = flag(allow_reflection, "allow_reflection")
-    return _core.parallel_transport(vectors, start, end, mirror, threads(n_jobs))[pick]
+    equivalence = as_equivalence(allow_reflection)
+    return _core.parallel_transport(vectors, start, end, equivalence, threads(n_jobs))[pick]
 
 
 def frechet_mean(
@@ -197,7 +198,7 @@ def frechet_mean(
     """
     shapes = as_shapes(X, "X", n_dim)[0]
     shares = None if weights is None else as_vector(weights, "weights", len(shapes))
-    options = mean_options(tol, max_iter, allow_reflection)
-    mean, _, converged = _core.frechet_mean(shapes, shares, options, threads(n_jobs))
-    warn_unless(converged, "The Fréchet mean", stacklevel=3)
-    return mean
+    options = mean_options(tol, max_iter, as_equivalence(allow_reflection))
+    found = _core.frechet_mean(shapes, shares, options, threads(n_jobs))
+    warn_unless(found.converged, "The Fréchet mean", stacklevel=3)
+    return found.mean

@@ -2,6 +2,7 @@
 
 from numpy.typing import ArrayLike
 
+from .._support.parameters import as_equivalence
 from .. import _core
 from .._support.arrays import Floats, as_shapes
 from .._support.parameters import flag, threads
@@ -46,5 +47,5 @@ def invariants(
     Kernels and distances never build ρ. A matrix too large for memory raises ValueError.
     """
     shapes, single = as_shapes(X, "X", n_dim)
-    result = _core.invariants(shapes, flag(allow_reflection, "allow_reflection"), threads(n_jobs))
+    result = _core.invariants(shapes, as_equivalence(allow_reflection), threads(n_jobs))
     return result[0] if single else result

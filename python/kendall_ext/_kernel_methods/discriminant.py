@@ -10,18 +10,22 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from .._support.parameters import Seed
+from .._support.streams import subsample
+from .expansion import Expansion, expansion_of
+from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
+from .preimages import fit_preimages, group_means, preimages
+from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
 from .._support.arrays import Floats, Indices, as_floats
-from .._estimator.base import estimator, fitting
+from .._estimator.base import KernelEstimator, estimator, fitting
 from .._support.threads import serial_below
-from .expansion import largest_entry_signs
 from .._estimator.labels import Labels, encode_labels
 from .._support.parameters import integer
-from .preimages import PreimageMixin
-from .tuning import Sample, Targets, TunedRidge
 
-_MOST_CLASSES = 5000
-_FEWEST_DRAWN = 5
+_MOST_CLASSES = 5000  # The score model's time grows with the cube of their number.
+_FEWEST_DRAWN = 5  # Members of a rare class in a tuning sample: enough for a mean and a spread.
 
 
 def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:
@@ -84,9 +88,9 @@ class _Indicators(Targets):
     def score_models(self, sample: Sample) -> Callable[[Floats, Floats], list[_core.ScoreModel]]:
         """The function that runs LDA on held-out and fitted scores, (n, tables, n_classes)."""
         labels = self.values[sample.indices]
-        mates = np.unique(sample.folds.groups * len(self.counts) + labels, return_inverse=True)[1]
+        folds = np.unique(sample.folds.groups * len(self.counts) + labels, return_inverse=True)[1]
         return lambda held, fitted: _core.fit_score_models(
-            held, fitted, labels, mates, self.n_threads
+            held, fitted, labels, folds, self.n_threads
         )
 
     def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
@@ -101,7 +105,7 @@ class _Indicators(Targets):
 
 @estimator
 class ShapeDiscriminant(
-    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, TunedRidge, PreimageMixin
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, KernelEstimator
 ):
     """Classify shapes, and find the axes that separate the classes, with no tuning by hand.
 
@@ -118,9 +122,7 @@ class ShapeDiscriminant(
         The ridge strength. "auto" picks the one with the least held-out Brier score.
     priors : array-like of shape (n_classes,), optional
         Positive weights in the order of ``classes_``; by default the training frequencies.
-    n_centers : int, optional
-        Work in the span of this many training shapes, in time linear in n and without any n×n or
-        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    %(n_centers)s
     random_state : int, Generator or None, default=0
         Seeds the subsample on which a large set is tuned, and the centres.
     %(kernel_parameters)s
@@ -149,6 +151,10 @@ class ShapeDiscriminant(
 
     n_components: int | None = field(default=None, kw_only=False)
     priors: ArrayLike | None = None
+    alpha: float | str = "auto"
+    gamma: float | str = "auto"
+    n_centers: int | None = None
+    random_state: Seed = 0
 
     def _class_priors(self, counts: Indices) -> Floats:
         weights = as_floats(counts if self.priors is None else self.priors, "priors")
@@ -177,48 +183,64 @@ class ShapeDiscriminant(
         self.priors_ = self._class_priors(targets.counts)
         _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
 
-        shapes, solution, sample = self._regress(stream, targets, groups, hold_out=True)
+        ridge = fit_ridge(stream, targets, groups, RidgeOptions.of(self), hold_out=True)
+        solution, sample = ridge.solution, ridge.sample
         assert sample is not None
+        self._keep_kernel(ridge.kernel)
+        self.shapes_, self.alpha_ = ridge.centers, ridge.alpha
+
         scores = solution.held_out - targets.baseline(sample, targets.counts)
         origin = targets.counts / len(labels)
         fitted = solution.fitted - origin
         (model,) = targets.score_models(sample)(scores, fitted)
         whitening, means = (flat.reshape(most + 1, -1) for flat in (model.whitening, model.means))
         axes, self.means_, shares = _canonical_axes(whitening, means, sample.targets.mean(axis=0))
-        self._keep_expansion(
-            shapes, solution.coefficients @ axes, (solution.intercept - origin) @ axes
-        )
+        self.dual_coef_ = solution.coefficients @ axes
+        self.intercept_ = (solution.intercept - origin) @ axes
         self.confidence_ = model.confidence
         self.explained_variance_ratio_ = shares[:count]
         self.held_out_variates_ = scores @ axes[:, :count]
         self.held_out_indices_ = sample.indices
-        self._fit_preimages(sample.shapes, fitted @ axes[:, :count])
+        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(sample.shapes, fitted @ axes[:, :count], self._equivalence, self._threads)
         return self
+
+    def _compile(self) -> Expansion:
+        return expansion_of(self)
 
     @property
     def _n_features_out(self) -> int:
         return len(self.explained_variance_ratio_)
 
     def _logits(self, shapes: Floats, n_threads: int) -> Floats:
-        logits = _core.closeness(self._outputs(shapes, n_threads), self.means_, n_threads)
+        logits = _core.closeness(self._compiled(shapes, n_threads), self.means_, n_threads)
         logits *= self.confidence_
         logits += np.log(self.priors_)
         return logits
 
     def transform(self, X: ArrayLike) -> Floats:
         """The canonical variates, (n, n_components), whose average within-class variance is 1."""
-        return self._apply(lambda *block: self._outputs(*block)[:, : self._n_features_out], X)
+        return self._by_blocks(lambda *block: self._compiled(*block)[:, : self._n_features_out], X)
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """The shapes to expect for scores X: (n, k, m), or (k, m) for a single row of scores.
+
+        They are centred and face one way. They have unit size, unless `size_weight` is above 0.
+        """
+        self._require_fitted()
+        return preimages(
+            X, self.preimage_coef_, self.preimage_intercept_, self.n_dim_, self._threads
+        )
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
-        logits = self._apply(self._logits, X)
+        logits = self._by_blocks(self._logits, X)
         return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, (n, n_classes)."""
-        return self._apply(lambda *block: softmax(self._logits(*block), 1), X)
+        return self._by_blocks(lambda *block: softmax(self._logits(*block), 1), X)
 
     def predict(self, X: ArrayLike) -> Labels:
         """The most probable class."""
-        winners: Indices = self._apply(lambda *block: self._logits(*block).argmax(axis=1), X)
+        winners: Indices = self._by_blocks(lambda *block: self._logits(*block).argmax(axis=1), X)
         return self.classes_[winners]

@@ -49,7 +49,7 @@ def _isolated_sets(distances: Floats, neighbors: Indices, limits: Indices) -> In
 
 
 def find_replicates(
-    shapes: Floats, limits: Indices, allow_reflection: bool, n_threads: int
+    shapes: Floats, limits: Indices, equivalence: _core.Equivalence, n_threads: int
 ) -> Indices:
     """For each specimen, the first member of its set of replicates.
 
@@ -61,8 +61,9 @@ def find_replicates(
     count = min(_MOST_REPLICATES, len(shapes) // 8, limits.max())
     if count < 2:
         return np.arange(len(shapes))
-    index = _core.NeighborIndex(shapes, distance_options("embedding", allow_reflection), n_threads)
-    found = index.query(None, count, n_threads)
+    index = _core.NeighborIndex(shapes, distance_options("embedding", equivalence), n_threads)
+    nearest = index.query(None, count, n_threads)
+    found = nearest.distances, nearest.indices
     groups = _isolated_sets(*found, limits)
     usual = int(np.median(np.bincount(groups)[groups]))
     return _isolated_sets(*found, np.maximum(limits, usual)) if usual > limits.min() else groups

@@ -9,17 +9,20 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 
+from .._support.parameters import Seed
+from .._support.streams import subsample
+from .expansion import Expansion, expansion_of
+from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
+from .preimages import fit_preimages, group_means, preimages
+from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
 from .._support.arrays import Floats, Indices
-from .._estimator.base import estimator, fitting
-from .low_rank import LowRankModel
+from .._estimator.base import KernelEstimator, estimator, fitting
 from .._support.parameters import generator, integer
-from .preimages import group_means
 from .._support.streams import ShapeStream
 
-_FEWEST_COMPONENTS = 100
-
-_Options = tuple[int, int, int, int, int]  # n_clusters, n_init, max_iter, seed, n_threads
+_FEWEST_COMPONENTS = 100  # Principal components in which a low-rank fit clusters its sample.
 
 
 def _mean_weights(labels: Indices) -> Floats:
@@ -31,7 +34,7 @@ def _mean_weights(labels: Indices) -> Floats:
 
 @estimator
 class ShapeKernelKMeans(
-    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, LowRankModel
+    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, KernelEstimator
 ):
     """Cluster shapes by k-means in the kernel's space.
 
@@ -45,9 +48,7 @@ class ShapeKernelKMeans(
         Restarts from greedy k-means++ seeds; the one with the least inertia is kept.
     max_iter : int, default=300
         Steps for each restart.
-    n_centers : int, optional
-        Work in the span of this many training shapes, in time linear in n and without any n×n or
-        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    %(n_centers)s
     random_state : int, Generator or None, default=0
     %(kernel_parameters)s
 
@@ -67,45 +68,47 @@ class ShapeKernelKMeans(
     n_clusters: int = field(default=8, kw_only=False)
     n_init: int = 10
     max_iter: int = 300
+    gamma: float | str = "scale"
+    n_centers: int | None = None
+    random_state: Seed = 0
 
-    def _keep_run(self, shapes: Floats, labels: Indices, path: Floats, converged: bool) -> None:
-        self.labels_ = labels
-        self.inertia_path_ = path
-        self.inertia_ = float(path[-1])
-        self.n_iter_ = len(path)
-        sized = self.size_weight > 0
-        self.cluster_centers_ = group_means(
-            shapes, labels, self.allow_reflection, sized, self._threads
-        )
-        if not converged:
+    def _keep_run(self, shapes: Floats, run: "_core.KMeansResult") -> None:
+        self.labels_ = run.labels
+        self.inertia_path_ = run.objective
+        self.inertia_ = float(run.objective[-1])
+        self.n_iter_ = len(run.objective)
+        self.cluster_centers_ = group_means(shapes, run.labels, self._equivalence, self._threads)
+        if not run.converged:
             message = f"k-means did not settle in max_iter={self.max_iter} steps; raise it."
             warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
-    def _fit_exact(self, stream: ShapeStream, options: _Options) -> None:
-        self._require_matrices(len(stream), 1)
-        shapes = stream.whole()
-        kernel = self._fit_kernel(shapes)
-        labels, norms, path, converged = _core.kernel_kmeans(shapes, kernel, *options)
-        self._keep_expansion(shapes, -2 * _mean_weights(labels), norms)
-        self._keep_run(shapes, labels, path, converged)
+    def _fit_exact(self, stream: ShapeStream, options: _core.KMeansOptions) -> None:
+        require_matrices(len(stream), 1, type(self).__name__)
+        self.shapes_ = stream.whole()
+        kernel = _core.fit_kernel(self.shapes_, self._kernel(self.gamma), self._threads)
+        run = _core.kernel_kmeans(self.shapes_, kernel, options, self._threads)
+        self._keep_kernel(kernel)
+        self.dual_coef_, self.intercept_ = -2 * _mean_weights(run.labels), run.squared_norms
+        self._keep_run(self.shapes_, run)
 
     def _fit_in_span(
-        self, stream: ShapeStream, options: _Options, random: np.random.Generator
+        self, stream: ShapeStream, options: _core.KMeansOptions, random: np.random.Generator
     ) -> None:
-        indices, sample, span = self._sample_and_span(stream, random)
+        indices, sample, span = draw_span(stream, self._kernel(self.gamma), self.n_centers, random)
         spectrum = span.of_sample(sample, np.empty((len(sample), 0)), centered=True)
         # c centres differ in c − 1 directions, which the leading components nearly contain.
         features = spectrum.scores[:, : max(_FEWEST_COMPONENTS, 4 * self.n_clusters)].T.copy()
-        labels, norms, path, converged = _core.feature_kmeans(features, *options)
-        centers = np.tile(spectrum.kernel_means @ spectrum.to_dual, (len(norms), 1))
-        centers[:, : len(features)] += (features @ _mean_weights(labels)).T
-        coefficients = -2 * spectrum.to_dual @ centers.T
-        self._keep_expansion(span.task.centers, coefficients, np.square(centers).sum(axis=1))
+        run = _core.feature_kmeans(features, options, self._threads)
+        centers = np.tile(spectrum.kernel_means @ spectrum.to_dual, (self.n_clusters, 1))
+        centers[:, : len(features)] += (features @ _mean_weights(run.labels)).T
+        self._keep_kernel(span.task.kernel)
+        self.shapes_, self.dual_coef_ = span.task.centers, -2 * spectrum.to_dual @ centers.T
+        self.intercept_ = np.square(centers).sum(axis=1)
         self._compiled = self._compile()
-        nearest = stream.map(self._nearest, self._width)
-        self._keep_run(sample, labels, path, converged)
+        nearest = stream.map(self._nearest, self._compiled.width)
+        self._keep_run(sample, run)
         self.labels_ = nearest[:, 0].astype(np.intp)
-        self.labels_[indices] = labels  # The same but for ties, which could empty a cluster.
+        self.labels_[indices] = run.labels  # The same but for ties, which could empty a cluster.
         self.inertia_ = float(nearest[:, 1].sum())
 
     @fitting
@@ -113,12 +116,11 @@ class ShapeKernelKMeans(
         """Cluster shapes X, (n, k, m)."""
         stream = self._training_stream(X)
         random = generator(self.random_state)
-        options = (
+        options = _core.KMeansOptions(
             integer(self.n_clusters, "n_clusters", minimum=1),
             integer(self.n_init, "n_init", minimum=1),
             integer(self.max_iter, "max_iter", minimum=1),
             int(random.integers(2**63)),
-            self._threads,
         )
         if self.n_centers is None:
             self._fit_exact(stream, options)
@@ -126,13 +128,17 @@ class ShapeKernelKMeans(
             self._fit_in_span(stream, options, random)
         return self
 
+    def _compile(self) -> Expansion:
+        return expansion_of(self)
+
     @property
     def _n_features_out(self) -> int:
         return len(self.intercept_)
 
     def _squared_distances(self, shapes: Floats, n_threads: int) -> Floats:
-        own = _core.kernel_diagonal(shapes, self._fitted_kernel(), n_threads)
-        return np.maximum(self._outputs(shapes, n_threads) + own[:, np.newaxis], 0)
+        own = _core.kernel_diagonal(shapes, self._compiled.kernel, n_threads)
+        outputs: Floats = self._compiled(shapes, n_threads)
+        return np.maximum(outputs + own[:, np.newaxis], 0)
 
     def _nearest(self, shapes: Floats, n_threads: int) -> Floats:
         """Two columns: the nearest cluster, and the squared distance from it."""
@@ -141,12 +147,12 @@ class ShapeKernelKMeans(
 
     def predict(self, X: ArrayLike) -> Indices:
         """The cluster whose centre is nearest in the kernel's space."""
-        return self._apply(lambda *block: self._outputs(*block).argmin(axis=1), X)
+        return self._by_blocks(lambda *block: self._compiled(*block).argmin(axis=1), X)
 
     def transform(self, X: ArrayLike) -> Floats:
         """The distance from each centre in the kernel's space, (n, n_clusters)."""
-        return self._apply(lambda *block: np.sqrt(self._squared_distances(*block)), X)
+        return self._by_blocks(lambda *block: np.sqrt(self._squared_distances(*block)), X)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """Minus the summed squared distance of X from the nearest centres."""
-        return -float(self._apply(self._nearest, X)[:, 1].sum())
+        return -float(self._by_blocks(self._nearest, X)[:, 1].sum())

@@ -13,14 +13,12 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._support.arrays import Floats, Indices
-from .._estimator.base import KernelEstimator, estimator
-from .expansion import KernelModel, rounding_noise, significant_eigenpairs, subsample
 from .._support.parameters import integer
+from .._support.streams import ShapeStream, subsample
 from .ridge_solvers import Spectrum
-from .._support.streams import ShapeStream
+from .spectra import rounding_noise, significant_eigenpairs
 
-SAMPLE_SIZE = 20_000
-_KERNEL_PARAMETERS = [parameter.name for parameter in fields(KernelEstimator)]
+SAMPLE_SIZE = 20_000  # Shapes that are held in memory, to tune on and to draw the centres from.
 
 # Sums of products square the condition number. Directions below this share of the largest
 # variance would hold more rounding than signal.
@@ -36,13 +34,13 @@ def _sums(K: Floats, targets: Floats) -> Floats:
 class BlockSums:
     """The task that sums one block. It can be pickled, and is small."""
 
-    kernel: KernelEstimator  # Holds the fitted kernel's parameters and nothing else.
+    kernel: _core.Kernel
     centers: Floats
     shift: Floats  # Close to the columns' means. Subtracting it first saves their digits.
     columns: Callable[[NDArray[Any]], Floats] = np.asarray
 
     def shifted(self, shapes: Floats, n_threads: int) -> Floats:
-        K = _core.kernel_matrix(shapes, self.centers, self.kernel._fitted_kernel(), n_threads)
+        K = _core.kernel_matrix(shapes, self.centers, self.kernel, n_threads)
         K -= self.shift
         return K
 
@@ -53,15 +51,13 @@ class BlockSums:
 class Span:
     """The span of the centres under one kernel, seen from a sample of the training shapes."""
 
-    def __init__(self, model: KernelModel, kernel: _core.Kernel, centers: Floats) -> None:
-        self.n_threads = model._threads
+    def __init__(self, kernel: _core.Kernel, centers: Floats, n_threads: int) -> None:
+        self.n_threads = n_threads
         K = _core.kernel_matrix(centers, None, kernel, self.n_threads)
         values, vectors = significant_eigenpairs(K, rounding_noise(K))
         kept = values >= _SMALLEST_DIRECTION * values[:2][-1]  # The first is mostly the mean.
         self.whitening = vectors[:, kept] / np.sqrt(values[kept])
-        holder = KernelEstimator(**{p: getattr(model, p) for p in _KERNEL_PARAMETERS})
-        holder._keep_kernel(kernel)
-        self.task = BlockSums(holder, centers, K.mean(axis=0))
+        self.task = BlockSums(kernel, centers, K.mean(axis=0))
 
     def of_sample(self, sample: Floats, targets: Floats, centered: bool) -> Spectrum:
         """The spectrum of the sample as a training set of its own."""
@@ -109,29 +105,26 @@ class Span:
         )
 
 
-@estimator
-class LowRankModel(KernelModel):
-    """A kernel method with an exact mode and a low-rank one."""
+def require_matrices(n: int, count: float, method: str) -> None:
+    """Refuse an exact fit whose `count` n×n matrices would not fit in memory."""
+    _core.require_memory(8.0 * count * n * n, f"Without n_centers, an exact {method} of {n} shapes")
 
-    n_centers: int | None = None
 
-    def _require_matrices(self, n: int, count: float) -> None:
-        what = f"Without n_centers, an exact {type(self).__name__} of {n} shapes"
-        _core.require_memory(8.0 * count * n * n, what)
+def center_count(n_centers: Any, n: int) -> int:
+    count = min(n, integer(n_centers, "n_centers", minimum=1, maximum=SAMPLE_SIZE))
+    _core.require_memory(
+        8.0 * count * (4 * min(n, SAMPLE_SIZE) + 10 * count), f"A fit with n_centers={count}"
+    )
+    return count
 
-    def _center_count(self, n: int) -> int:
-        count = min(n, integer(self.n_centers, "n_centers", minimum=1, maximum=SAMPLE_SIZE))
-        _core.require_memory(
-            8.0 * count * (4 * min(n, SAMPLE_SIZE) + 10 * count), f"A fit with n_centers={count}"
-        )
-        return count
 
-    def _sample_and_span(
-        self, stream: ShapeStream, random: np.random.Generator
-    ) -> tuple[Indices, Floats, Span]:
-        """Draw a sample, fit the kernel on it, and take the centres from it."""
-        count = self._center_count(len(stream))
-        indices = subsample(len(stream), SAMPLE_SIZE, random)
-        sample = stream.take(indices)
-        centers = sample[subsample(len(sample), count, random)]
-        return indices, sample, Span(self, self._fit_kernel(sample), centers)
+def draw_span(
+    stream: ShapeStream, kernel: _core.Kernel, n_centers: Any, random: np.random.Generator
+) -> tuple[Indices, Floats, Span]:
+    """Draw a sample, fit the kernel on it, and take the centres from it."""
+    count = center_count(n_centers, len(stream))
+    indices = subsample(len(stream), SAMPLE_SIZE, random)
+    sample = stream.take(indices)
+    centers = sample[subsample(len(sample), count, random)]
+    fitted = _core.fit_kernel(sample, kernel, stream.n_threads)
+    return indices, sample, Span(fitted, centers, stream.n_threads)

@@ -52,13 +52,13 @@ class ShapeKNeighborsClassifier(ClassifierMixin, ShapeEstimator):
         return self
 
     def _compile(self) -> _core.NeighborIndex:
-        options = distance_options(self.metric, self.allow_reflection)
+        options = distance_options(self._as_fitted("metric"), self._equivalence)
         return _core.NeighborIndex(self.shapes_, options, self._threads)
 
     def _voting(self) -> tuple[int, bool]:
         return (
             integer(self.n_neighbors, "n_neighbors", minimum=1),
-            choice(self.weights, "weights", ("uniform", "distance")) == 1,
+            choice(self.weights, "weights", ("uniform", "distance")) == "distance",
         )
 
     def _queries(self, X: ArrayLike | None) -> tuple[_core.NeighborIndex, Floats | None]:
@@ -78,7 +78,7 @@ class ShapeKNeighborsClassifier(ClassifierMixin, ShapeEstimator):
         index, shapes = self._queries(X)
         count = self.n_neighbors if n_neighbors is None else n_neighbors
         found = index.query(shapes, integer(count, "n_neighbors", minimum=1), self._threads)
-        return found if return_distance else found[1]
+        return (found.distances, found.indices) if return_distance else found.indices
 
     def predict_proba(self, X: ArrayLike | None) -> Floats:
         """Each class's share of the vote. X=None holds out each training shape in turn."""

@@ -7,17 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from .._support.parameters import Seed
+from .._support.streams import subsample
+from .expansion import Expansion, expansion_of
+from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
+from .preimages import fit_preimages, group_means, preimages
+from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
 from .._support.arrays import Floats
-from .._estimator.base import estimator, fitting
+from .._estimator.base import KernelEstimator, estimator, fitting
 from .._support.threads import serial_below
-from .expansion import KernelModel, rounding_noise, significant_eigenpairs, subsample
-from .low_rank import SAMPLE_SIZE
 from .._support.parameters import generator, integer
 
 
 @estimator
-class ShapeNystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
+class ShapeNystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
     """Turn shapes into vectors whose inner products approximate the kernel, for any linear model.
 
     The features are ``kernel(X, centres) @ kernel(centres, centres)^(−1/2)``, for centres drawn
@@ -39,6 +44,8 @@ class ShapeNystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMod
     """
 
     n_components: int = field(default=100, kw_only=False)
+    gamma: float | str = "scale"
+    random_state: Seed = 0
 
     @fitting
     @serial_below(2000)
@@ -51,11 +58,17 @@ class ShapeNystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMod
         _core.require_memory(40.0 * len(chosen) ** 2, f"A fit with n_components={count}")
         sample = stream.take(indices)
         centers = sample[chosen]
-        K = _core.kernel_matrix(centers, None, self._fit_kernel(sample), self._threads)
+        kernel = _core.fit_kernel(sample, self._kernel(self.gamma), self._threads)
+        K = _core.kernel_matrix(centers, None, kernel, self._threads)
         values, vectors = significant_eigenpairs(K, rounding_noise(K))
-        self._keep_expansion(centers, vectors / np.sqrt(values) @ vectors.T, np.zeros(len(K)))
+        self._keep_kernel(kernel)
+        self.shapes_, self.intercept_ = centers, np.zeros(len(K))
+        self.dual_coef_ = vectors / np.sqrt(values) @ vectors.T
         self.component_indices_ = indices[chosen]
         return self
+
+    def _compile(self) -> Expansion:
+        return expansion_of(self)
 
     @property
     def _n_features_out(self) -> int:
@@ -63,4 +76,4 @@ class ShapeNystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMod
 
     def transform(self, X: ArrayLike) -> Floats:
         """The features, (n, n_components)."""
-        return self._apply(self._outputs, X)
+        return self._by_blocks(lambda *block: self._compiled(*block), X)

@@ -9,15 +9,19 @@ from scipy.linalg import blas
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from .._support.parameters import Seed
+from .._support.streams import subsample
+from .expansion import Expansion, expansion_of
+from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
+from .preimages import fit_preimages, group_means, preimages
+from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
 from .._support.arrays import Floats
-from .._estimator.base import estimator, fitting
+from .._estimator.base import KernelEstimator, estimator, fitting
 from .._support.threads import serial_below
-from .expansion import double_center, largest_entry_signs, rounding_noise
 from .._support.lapack import leading_eigenpairs
-from .low_rank import SAMPLE_SIZE, LowRankModel
 from .._support.parameters import choice, generator, integer
-from .preimages import PreimageMixin
 from .._support.streams import ShapeStream
 
 _SOLVERS = ("auto", "dense", "truncated")
@@ -44,7 +48,7 @@ def _lanczos(K: Floats, count: int, start: Floats) -> tuple[Floats, Floats] | No
 
 @estimator
 class ShapeKernelPCA(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, LowRankModel, PreimageMixin
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator
 ):
     """Kernel principal component analysis of shapes.
 
@@ -57,9 +61,7 @@ class ShapeKernelPCA(
     eigen_solver : {"auto", "dense", "truncated"}
         "truncated" finds only the leading components, by Lanczos iteration and to the same
         accuracy. "auto" uses it for a few components of many shapes.
-    n_centers : int, optional
-        Work in the span of this many training shapes, in time linear in n and without any n×n or
-        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    %(n_centers)s
     random_state : int, Generator or None, default=0
         Seeds the iteration, or the choice of centres.
     %(kernel_parameters)s
@@ -74,6 +76,9 @@ class ShapeKernelPCA(
 
     n_components: int | None = field(default=None, kw_only=False)
     eigen_solver: str = "auto"
+    gamma: float | str = "scale"
+    n_centers: int | None = None
+    random_state: Seed = 0
 
     def _keep_components(self, values: Floats, total: float, n: int, count: int | None) -> None:
         if len(values) == 0:
@@ -93,15 +98,17 @@ class ShapeKernelPCA(
         if solver == "truncated" and count is None:
             raise ValueError("eigen_solver='truncated' needs n_components.")
         truncated = few and solver != "dense" and (solver != "auto" or n > 100 + 10 * (count or 0))
-        self._require_matrices(n, 1 if truncated else 5)
+        require_matrices(n, 1 if truncated else 5, type(self).__name__)
         shapes = stream.whole()
-        K = _core.kernel_matrix(shapes, None, self._fit_kernel(shapes), self._threads)
+        kernel = _core.fit_kernel(shapes, self._kernel(self.gamma), self._threads)
+        self._keep_kernel(kernel)
+        K = _core.kernel_matrix(shapes, None, kernel, self._threads)
         noise, trace = rounding_noise(K), np.trace(K)
         found = _lanczos(K, count, start) if truncated and count else None
         if found:
             means = blas.dsymv(1 / n, K.T, np.ones(n))
         else:
-            self._require_matrices(n, 5)
+            require_matrices(n, 5, type(self).__name__)
             means = double_center(K)
             found = np.empty(count or n), np.empty((count or n, n)).T
             leading_eigenpairs(K, found[0], found[1].T)
@@ -109,16 +116,19 @@ class ShapeKernelPCA(
         self._keep_components(values, trace - means.sum(), n, count)
         vectors = (vectors - vectors.mean(axis=0)) * largest_entry_signs(vectors)
         coefficients = self._with_zeros(vectors / np.sqrt(values))
-        self._keep_expansion(shapes, coefficients, -means @ coefficients)
+        self.shapes_, self.dual_coef_ = shapes, np.ascontiguousarray(coefficients)
+        self.intercept_ = -means @ coefficients
         scores = self._with_zeros(vectors * np.sqrt(values))
-        self._fit_preimages(shapes, scores, orthogonal=True)
+        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(shapes, scores, self._equivalence, self._threads, orthogonal=True)
         return scores
 
     def _fit_in_span(self, stream: ShapeStream, count: int | None) -> None:
         n = len(stream)
-        _, sample, span = self._sample_and_span(stream, generator(self.random_state))
+        random = generator(self.random_state)
+        _, sample, span = draw_span(stream, self._kernel(self.gamma), self.n_centers, random)
+        self._keep_kernel(span.task.kernel)
         spectrum = span.of_stream(stream, sample, np.empty((n, 0)), np.asarray, centered=True)
-        own = _core.kernel_diagonal(sample, self._fitted_kernel(), self._threads)
+        own = _core.kernel_diagonal(sample, span.task.kernel, self._threads)
         in_span = spectrum.scores + spectrum.kernel_means @ spectrum.to_dual
         # The variance outside the span is estimated from the sample. The centres have none.
         count_inside = len(span.task.centers)
@@ -129,15 +139,16 @@ class ShapeKernelPCA(
         scores = spectrum.scores[:, : len(values)]
         signs = largest_entry_signs(scores)
         coefficients = self._with_zeros(spectrum.to_dual[:, : len(values)] * signs)
-        self._keep_expansion(span.task.centers, coefficients, -spectrum.kernel_means @ coefficients)
-        self._fit_preimages(sample, self._with_zeros(scores * signs))
+        self.shapes_, self.dual_coef_ = span.task.centers, np.ascontiguousarray(coefficients)
+        self.intercept_ = -spectrum.kernel_means @ coefficients
+        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(sample, self._with_zeros(scores * signs), self._equivalence, self._threads)
 
     @fitting
     @serial_below(1500)
     def _fit(self, X: ArrayLike) -> Floats | None:
         """Returns the training scores if fitting finds them anyway."""
         stream = self._training_stream(X)
-        solver = _SOLVERS[choice(self.eigen_solver, "eigen_solver", _SOLVERS)]
+        solver = choice(self.eigen_solver, "eigen_solver", _SOLVERS)
         count = self.n_components
         if count is not None:
             count = min(integer(count, "n_components", minimum=1), len(stream))
@@ -156,7 +167,10 @@ class ShapeKernelPCA(
     def fit_transform(self, X: ArrayLike, y: object = None, **fit_params: Any) -> Floats:
         """Fit, and return the scores of the training shapes."""
         scores = self._fit(X, **fit_params)
-        return self._apply(self._outputs, X) if scores is None else scores
+        return self._by_blocks(self._compiled, X) if scores is None else scores
+
+    def _compile(self) -> Expansion:
+        return expansion_of(self)
 
     @property
     def _n_features_out(self) -> int:
@@ -164,4 +178,14 @@ class ShapeKernelPCA(
 
     def transform(self, X: ArrayLike) -> Floats:
         """The scores, (n, n_components)."""
-        return self._apply(self._outputs, X)
+        return self._by_blocks(lambda *block: self._compiled(*block), X)
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """The shapes to expect for scores X: (n, k, m), or (k, m) for a single row of scores.
+
+        They are centred and face one way. They have unit size, unless `size_weight` is above 0.
+        """
+        self._require_fitted()
+        return preimages(
+            X, self.preimage_coef_, self.preimage_intercept_, self.n_dim_, self._threads
+        )

@@ -1,84 +1,80 @@
-"""Answers as shapes: from scores and clusters back to landmark configurations."""
+"""Answers as shapes: from scores and clusters back to landmark configurations.
+
+Few points of the kernel's space are images of shapes, and a search for the nearest image sticks at
+training specimens. So the superimposed training shapes are regressed on their scores. That is
+smooth, gives the shape to expect for given scores, and is exact once the scores span the shapes.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._support.arrays import Floats, Indices, as_floats
-from .._estimator.base import KernelEstimator
 
 
-def _rough_mean(shapes: Floats, allow_reflection: bool, n_threads: int) -> Floats:
-    """A (1, k, m) target to turn shapes toward. Any central shape serves, converged or not."""
-    options = _core.MeanOptions(1e-4, 10, allow_reflection)
-    return _core.procrustes_mean(shapes, True, options, n_threads)[0][np.newaxis]
+def _facing_one_way(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> Floats:
+    """Unit-size shapes turned toward a rough mean. Any central shape serves, converged or not."""
+    options = _core.MeanOptions(tol=1e-4, max_iter=10, equivalence=equivalence)
+    target = _core.procrustes_mean(shapes, True, options, n_threads).mean[np.newaxis]
+    return _core.align(shapes, target, True, equivalence, n_threads)
+
+
+def _log_sizes(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> Floats:
+    """Zeros, unless size counts."""
+    sized = equivalence.size_weight > 0
+    return np.log(_core.centroid_size(shapes, n_threads)) if sized else np.zeros(len(shapes))
 
 
 def group_means(
-    shapes: Floats, labels: Indices, allow_reflection: bool, sized: bool, n_threads: int
+    shapes: Floats, labels: Indices, equivalence: _core.Equivalence, n_threads: int
 ) -> Floats:
-    """The Fréchet mean of each group, all facing one way; `sized` gives each its members' size."""
+    """The Fréchet mean of each group, all facing one way; if size counts, of its members' size."""
     counts = np.bincount(labels)
     groups = np.split(shapes[np.argsort(labels, kind="stable")], np.cumsum(counts)[:-1])
-    options = _core.MeanOptions(1e-10, 1000, allow_reflection)
-    means = np.array([_core.frechet_mean(group, None, options, n_threads)[0] for group in groups])
-    target = _rough_mean(means, allow_reflection, n_threads)
-    means = _core.align(means, target, True, allow_reflection, n_threads)
-    if sized:
-        log_sizes = np.bincount(labels, np.log(_core.centroid_size(shapes, n_threads))) / counts
-        means *= np.exp(log_sizes)[:, np.newaxis, np.newaxis]
+    options = _core.MeanOptions(tol=1e-10, max_iter=1000, equivalence=equivalence)
+    means = np.array([_core.frechet_mean(group, None, options, n_threads).mean for group in groups])
+    means = _facing_one_way(means, equivalence, n_threads)
+    log_sizes = np.bincount(labels, _log_sizes(shapes, equivalence, n_threads)) / counts
+    means *= np.exp(log_sizes)[:, np.newaxis, np.newaxis]
     return means
 
 
-class PreimageMixin(KernelEstimator):
-    """``inverse_transform`` by regressing the superimposed training shapes on their scores.
+def fit_preimages(
+    shapes: Floats, scores: Floats, equivalence: _core.Equivalence, n_threads: int, *, orthogonal: bool = False
+) -> tuple[Floats, Floats]:
+    """The slopes, one row a score, and the intercept, for the k·m coordinates and the log size.
 
-    Few points of the kernel's space are images of shapes, and a search for the nearest image
-    sticks at training specimens. The regression is smooth, gives the shape to expect for given
-    scores, and is exact for the training shapes once the scores span them.
+    `orthogonal` promises scores with mean zero and orthogonal columns.
     """
+    aligned = _facing_one_way(shapes, equivalence, n_threads).reshape(len(shapes), -1)
+    table = np.column_stack([aligned, _log_sizes(shapes, equivalence, n_threads)])
+    mean, origin = table.mean(axis=0), scores.mean(axis=0)
+    table -= mean
+    if orthogonal:
+        squares = np.einsum("ij,ij->j", scores, scores)
+        slopes = scores.T @ table / np.where(squares > 0, squares, 1)[:, np.newaxis]
+    else:
+        centered = scores - origin
+        lengths = np.linalg.norm(centered, axis=0)
+        lengths[lengths <= 1e-12 * lengths.max()] = np.inf
+        centered /= lengths
+        slopes = np.linalg.lstsq(centered.T @ centered, centered.T @ table, rcond=1e-13)[0]
+        slopes /= lengths[:, np.newaxis]
+    return slopes, mean - origin @ slopes
 
-    def _fit_preimages(self, shapes: Floats, scores: Floats, *, orthogonal: bool = False) -> None:
-        """`orthogonal` promises scores with mean zero and orthogonal columns."""
-        n, mirror = len(shapes), self.allow_reflection
-        target = _rough_mean(shapes, mirror, self._threads)
-        aligned = _core.align(shapes, target, True, mirror, self._threads)
-        sized = self.size_weight > 0
-        log_sizes = np.log(_core.centroid_size(shapes, self._threads)) if sized else np.zeros(n)
-        table = np.column_stack([aligned.reshape(n, -1), log_sizes])
-        mean, origin = table.mean(axis=0), scores.mean(axis=0)
-        table -= mean
-        if orthogonal:
-            squares = np.einsum("ij,ij->j", scores, scores)
-            slopes = scores.T @ table / np.where(squares > 0, squares, 1)[:, np.newaxis]
-        else:
-            centered = scores - origin
-            lengths = np.linalg.norm(centered, axis=0)
-            lengths[lengths <= 1e-12 * lengths.max()] = np.inf
-            centered /= lengths
-            slopes = np.linalg.lstsq(centered.T @ centered, centered.T @ table, rcond=1e-13)[0]
-            slopes /= lengths[:, np.newaxis]
-        # One row for each score; the columns are the k·m coordinates and the log size.
-        self.preimage_coef_ = slopes
-        self.preimage_intercept_ = mean - origin @ slopes
 
-    def inverse_transform(self, X: ArrayLike) -> Floats:
-        """The shapes to expect for scores X: (n, k, m), or (k, m) for a single row of scores.
-
-        They are centred and face one way. They have unit size, unless `size_weight` makes size
-        part of the model.
-        """
-        self._require_fitted()
-        scores, width = as_floats(X, "X"), len(self.preimage_coef_)
-        if scores.ndim not in (1, 2) or scores.shape[-1] != width or scores.size == 0:
-            raise ValueError(f"X must be scores of shape (n, {width}), got {scores.shape}.")
-        with np.errstate(over="ignore", invalid="ignore"):
-            table = np.atleast_2d(scores) @ self.preimage_coef_ + self.preimage_intercept_
-            sizes = np.exp(table[:, -1])
-        usable = np.isfinite(table).all(axis=1) & (sizes > 0) & (sizes < np.inf)
-        if not usable.all():
-            raise ValueError(f"X is NaN, infinity or too large in row {np.argmin(usable)}.")
-        landmarks = np.ascontiguousarray(table[:, :-1]).reshape(-1, self.n_landmarks_, self.n_dim_)
-        shapes = _core.preshape(landmarks, False, self._threads)
-        shapes *= sizes[:, np.newaxis, np.newaxis]
-        return shapes if scores.ndim == 2 else shapes[0]
+def preimages(X: ArrayLike, slopes: Floats, intercept: Floats, m: int, n_threads: int) -> Floats:
+    """The shapes to expect for scores X: (n, k, m), or (k, m) for a single row of scores."""
+    scores, width = as_floats(X, "X"), len(slopes)
+    if scores.ndim not in (1, 2) or scores.shape[-1] != width or scores.size == 0:
+        raise ValueError(f"X must be scores of shape (n, {width}), got {scores.shape}.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        table = np.atleast_2d(scores) @ slopes + intercept
+        sizes = np.exp(table[:, -1])
+    usable = np.isfinite(table).all(axis=1) & (sizes > 0) & (sizes < np.inf)
+    if not usable.all():
+        raise ValueError(f"X is NaN, infinity or too large in row {np.argmin(usable)}.")
+    landmarks = np.ascontiguousarray(table[:, :-1]).reshape(len(table), -1, m)
+    shapes = _core.preshape(landmarks, False, n_threads)
+    shapes *= sizes[:, np.newaxis, np.newaxis]
+    return shapes if scores.ndim == 2 else shapes[0]

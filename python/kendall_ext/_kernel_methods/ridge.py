@@ -7,14 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
+from .._support.parameters import Seed
+from .._support.streams import subsample
+from .expansion import Expansion, expansion_of
+from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
+from .preimages import fit_preimages, group_means, preimages
+from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
 from .._support.arrays import Floats, as_floats
-from .._estimator.base import estimator, fitting
+from .._estimator.base import KernelEstimator, estimator, fitting
 from .._support.threads import serial_below
 from .held_out import Folds
 from .._support.parameters import flag
 from .ridge_solvers import solve_by_cholesky
-from .tuning import Sample, Targets, TunedRidge
 
 
 class _Numbers(Targets):
@@ -48,7 +54,7 @@ class _Numbers(Targets):
 
 
 @estimator
-class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
+class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
     """Predict one or several numbers from a shape by kernel ridge regression.
 
     It minimises Σ(y − f(x) − b)² + alpha·‖f‖².
@@ -59,9 +65,7 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
         The ridge strength. "auto" picks the one with the least leave-one-out squared error.
     fit_intercept : bool, default=True
         Whether to fit b. Without it, this is scikit-learn's ``KernelRidge`` on the invariants.
-    n_centers : int, optional
-        Work in the span of this many training shapes, in time linear in n and without any n×n or
-        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact.
+    %(n_centers)s
     random_state : int, Generator or None, default=0
         Seeds the subsample on which a large set is tuned, and the centres.
     %(kernel_parameters)s
@@ -80,6 +84,10 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
     """
 
     fit_intercept: bool = True
+    alpha: float | str = "auto"
+    gamma: float | str = "auto"
+    n_centers: int | None = None
+    random_state: Seed = 0
 
     def _targets(self, y: ArrayLike, n: int) -> _Numbers:
         return _Numbers(y, n, flag(self.fit_intercept, "fit_intercept"))
@@ -93,30 +101,36 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, TunedRidge):
         """
         stream = self._training_stream(X)
         targets = self._targets(y, len(stream))
-        shapes, solution, _ = self._regress(stream, targets, groups, hold_out=False)
-        intercept = solution.intercept * targets.unit + targets.offset
-        self._keep_expansion(shapes, solution.coefficients * targets.unit, intercept)
+        ridge = fit_ridge(stream, targets, groups, RidgeOptions.of(self), hold_out=False)
+        self._keep_kernel(ridge.kernel)
+        self.shapes_, self.alpha_ = ridge.centers, ridge.alpha
+        self.dual_coef_ = np.ascontiguousarray(ridge.solution.coefficients * targets.unit)
+        self.intercept_ = ridge.solution.intercept * targets.unit + targets.offset
         self.flat_output_ = targets.flat
         return self
 
+    def _compile(self) -> Expansion:
+        return expansion_of(self)
+
     def predict(self, X: ArrayLike) -> Floats:
         """The predictions: (n,) if y had one axis, and otherwise (n, n_targets)."""
-        outputs = self._apply(self._outputs, X)
+        outputs = self._by_blocks(lambda *block: self._compiled(*block), X)
         return outputs[:, 0] if self.flat_output_ else outputs
 
     def _leave_one_out(self, X: ArrayLike, y: ArrayLike) -> Floats | None:
         if self.n_centers is not None:  # A refit would draw other centres.
             return None
         shapes = self._training_shapes(X)
-        n, alpha = len(shapes), self._fixed_alpha()
+        n, options = len(shapes), RidgeOptions.of(self)
         # A refit would tune anew, or find another divisor for a linear or polynomial kernel.
-        if alpha is None or self._tunes() or self.kernel in ("linear", "polynomial") or n < 2:
+        if options.alpha is None or options.tunes or not options.kernel.is_stationary or n < 2:
             return None
         targets = self._targets(y, n)
-        self._require_matrices(n, 1)
-        K = _core.kernel_matrix(shapes, None, self._first_kernel(shapes), self._threads)
+        require_matrices(n, 1, options.method)
+        kernel = _core.fit_kernel(shapes, options.kernel, self._threads)
+        K = _core.kernel_matrix(shapes, None, kernel, self._threads)
         solution = solve_by_cholesky(
-            K, targets.values, alpha, targets.centered, Folds(np.arange(n))
+            K, targets.values, options.alpha, targets.centered, Folds(np.arange(n))
         )
         held_out: Floats = solution.held_out * targets.unit + targets.offset
         return held_out[:, 0] if targets.flat else held_out

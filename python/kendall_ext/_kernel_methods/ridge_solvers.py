@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from .._support.arrays import Floats
 from .held_out import Folds, ResidualMaker, chunks
-from .expansion import double_center, rounding_noise, significant_eigenpairs
+from .spectra import double_center, rounding_noise, significant_eigenpairs
 
 _LEAST_SLACK = 1e-11  # 1 − leverage is a difference; below this, too few digits are left.
 

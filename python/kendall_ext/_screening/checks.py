@@ -9,7 +9,8 @@ import numpy as np
 from .._support.arrays import Floats, Indices, as_shapes
 from .diagnosis import Diagnosis, diagnose, first_copies
 from .findings import KINDS, CheckReport, Finding
-from .matching import Mask, Matcher, present
+from .._support.arrays import Mask, present
+from .matching import Matcher
 from .._support.parameters import flag, threads
 from .reference import (
     FEWEST_FOR_SPREAD,

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._support.arrays import Floats, Indices
-from .matching import Fit, Mask, Matcher, exchange, present
+from .._support.arrays import Mask, present
+from .matching import Fit, Matcher, exchange
 from .reference import FEWEST_FOR_SPREAD, Reference, reversed_pairs
 
 _SAME = 1e-11  # The largest difference between two copies of one unit-size shape.

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from .._support.errors import SpecimenError
 from .. import _core
 from .._support.arrays import Floats
 from .._estimator.base import ShapeEstimator, estimator, fitting
@@ -41,7 +42,7 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
         complete = np.isfinite(shapes).all(axis=(1, 2))
         if np.isinf(shapes).any():
             specimen, landmark, _ = np.argwhere(np.isinf(shapes))[0]
-            raise ValueError(f"X: specimen {specimen} has infinity at landmark {landmark}.")
+            raise SpecimenError("X", specimen, f"has infinity at landmark {landmark}.")
         if not complete.any():
             gaps = np.isnan(shapes).any(axis=2).sum(axis=1)
             raise ValueError(
@@ -50,14 +51,14 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
             )
         points = (shapes[:, 1:] == shapes[:, :-1]).all(axis=(1, 2))
         if points.any():
-            raise ValueError(
-                f"X: specimen {points.argmax()} has no shape: all its landmarks coincide."
+            raise SpecimenError("X", int(points.argmax()), "has no shape: all its landmarks coincide."
             )
-        options = mean_options(1e-10, 1000, self.allow_reflection)
-        self.mean_, _, converged = _core.procrustes_mean(
+        options = mean_options(1e-10, 1000, self._equivalence)
+        found = _core.procrustes_mean(
             shapes[complete], True, options, self._threads
         )
-        warn_unless(converged, "The Procrustes mean")
+        self.mean_ = found.mean
+        warn_unless(found.converged, "The Procrustes mean")
         self.n_complete_ = int(complete.sum())
         return self
 

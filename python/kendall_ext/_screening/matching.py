@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._support.arrays import Floats, Indices
+from .._support.arrays import Floats, Indices, Mask
 from .._support.parameters import distance_options
 
-Mask = NDArray[np.bool_]
 
 _BLOCK = 4096  # Specimens whose distances to all exemplars are held at once.
 
@@ -20,15 +19,6 @@ class Fit(NamedTuple):
     distance: Floats
     reflected: Mask
     template: Indices
-
-
-def present(shapes: Floats) -> Mask:
-    """Which landmarks have all their coordinates, (n, k)."""
-    finite = np.isfinite(shapes)
-    whole = finite[..., 0].copy()
-    for axis in range(1, shapes.shape[-1]):  # Faster than a reduction along a short axis.
-        whole &= finite[..., axis]
-    return whole
 
 
 def mirror(shapes: Floats) -> Floats:
@@ -64,13 +54,13 @@ class Matcher:
         """Fit each specimen to its choice of template, or all to one (k, m) template."""
         if choice is None:
             templates, choice = templates[np.newaxis], np.zeros(len(shapes), np.intp)
-        aligned, distance, reflected = _core.fit_templates(
-            shapes, templates, choice, reflect, self.n_threads
+        fits = _core.fit_templates(
+            shapes, templates, choice, _core.Equivalence(reflect), self.n_threads
         )
-        return Fit(aligned, distance, reflected.astype(bool), choice)
+        return Fit(fits.aligned, fits.distance, fits.reflected.astype(bool), choice)
 
     def distances(self, shapes: Floats, others: Floats, reflect: bool) -> Floats:
-        options = distance_options("riemannian", reflect)
+        options = distance_options("riemannian", _core.Equivalence(reflect))
         return _core.pairwise_distances(shapes, others, options, self.n_threads)
 
     def swaps(self, shapes: Floats, templates: Floats, choice: Indices) -> Indices:

@@ -12,7 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._support.arrays import Floats, Indices, as_floats
-from .matching import Fit, Mask, Matcher, exchange, median, mirror, present
+from .._support.arrays import Mask, present
+from .matching import Fit, Matcher, exchange, median, mirror
 
 N_EXEMPLARS = 200
 FEWEST_FOR_SPREAD = 5  # Fewer specimens say too little about what is usual.

@@ -41,15 +41,16 @@ class GPA(TransformerMixin, ShapeEstimator):
     @fitting
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the mean of shapes X, (n, k, m)."""
-        options = mean_options(self.tol, self.max_iter, self.allow_reflection)
-        self.mean_, self.n_iter_, converged = _core.procrustes_mean(
+        options = mean_options(self.tol, self.max_iter, self._equivalence)
+        found = _core.procrustes_mean(
             self._training_shapes(X), flag(self.scale, "scale"), options, self._threads
         )
-        warn_unless(converged, "The Procrustes mean")
+        self.mean_, self.n_iter_ = found.mean, found.n_iter
+        warn_unless(found.converged, "The Procrustes mean")
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
         """The specimens centred, scaled and turned to face ``mean_``, as (n, k, m)."""
         shapes = self._new_shapes(X)
         target = self.mean_[np.newaxis]
-        return _core.align(shapes, target, self.scale, self.allow_reflection, self._threads)
+        return _core.align(shapes, target, self._as_fitted("scale"), self._equivalence, self._threads)

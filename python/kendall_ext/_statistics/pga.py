@@ -11,8 +11,8 @@ from .. import _core
 from .._support.arrays import Floats
 from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._support.iteration import mean_options, warn_unless
-from .._support.parameters import choice, integer
-from .tangent_space import as_rows
+from .._support.parameters import integer, member
+from .._support.arrays import as_rows
 
 
 @estimator
@@ -50,8 +50,8 @@ class PGA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstimator):
     max_iter: int = 1000
 
     @property
-    def _exact(self) -> bool:
-        return choice(self.method, "method", ("tangent", "exact")) == 1
+    def _method(self) -> _core.PgaMethod:
+        return member(self._as_fitted("method"), "method", _core.PgaMethod)
 
     @property
     def _n_features_out(self) -> int:
@@ -61,14 +61,14 @@ class PGA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstimator):
     def _fit(self, X: ArrayLike) -> Floats:
         wanted = self.n_components
         count = 0 if wanted is None else integer(wanted, "n_components", minimum=1)
-        search = mean_options(self.tol, self.max_iter, self.allow_reflection)
-        fit = _core.fit_pga(self._training_shapes(X), count, self._exact, search, self._threads)
-        self.mean_, self.components_, scores, variances, total, self.n_iter_, converged = fit
-        self.explained_variance_ = variances
-        self.explained_variance_ratio_ = variances / total
-        self.n_components_ = len(variances)
-        warn_unless(converged, "PGA", stacklevel=5)
-        return scores
+        search = mean_options(self.tol, self.max_iter, self._equivalence)
+        fit = _core.fit_pga(self._training_shapes(X), count, self._method, search, self._threads)
+        self.mean_, self.components_, self.n_iter_ = fit.mean, fit.components, fit.n_iter
+        self.explained_variance_ = fit.explained_variance
+        self.explained_variance_ratio_ = fit.explained_variance / fit.total_variance
+        self.n_components_ = len(fit.components)
+        warn_unless(fit.converged, "PGA", stacklevel=5)
+        return fit.scores
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the mean and the components of shapes X, (n, k, m)."""
@@ -85,8 +85,8 @@ class PGA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstimator):
         They are the coordinates of each shape's logarithm, or for "exact" of its nearest point.
         """
         shapes = self._new_shapes(X)
-        mean, mirror = self.mean_[np.newaxis], self.allow_reflection
-        return _core.pga_scores(mean, self.components_, self._exact, mirror, shapes, self._threads)
+        mean = self.mean_[np.newaxis]
+        return _core.pga_scores(mean, self.components_, self._method, self._equivalence, shapes, self._threads)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """The preshapes, (n, k, m), that have the scores X, (n, n_components)."""

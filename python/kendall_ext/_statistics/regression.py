@@ -13,7 +13,7 @@ from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._geometry.maps import frechet_mean
 from .._support.iteration import mean_options, permutation_seed, warn_unless
 from .._support.parameters import Seed, integer
-from .tangent_space import as_rows
+from .._support.arrays import as_rows
 
 
 @estimator
@@ -92,22 +92,23 @@ class GeodesicRegression(ShapeEstimator):
 
     def _residuals(self, covariates: Floats, shapes: Floats) -> Floats:
         fitted = self._fitted_shapes(covariates)
-        return _core.log_map(fitted, shapes, self.allow_reflection, self._threads)
+        return _core.log_map(fitted, shapes, self._equivalence, self._threads)
 
     @fitting
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit shapes y, (n, k, m), to covariates X, (n,) or (n, p)."""
         count = integer(self.n_permutations, "n_permutations", minimum=0)
-        search = mean_options(self.tol, self.max_iter, self.allow_reflection)
+        search = mean_options(self.tol, self.max_iter, self._equivalence)
         covariates = self._covariates(X, reset=True)
         shapes = self._responses(y, len(covariates))
         seed = permutation_seed(self.random_state) if count else 0
         fit = _core.geodesic_regression(covariates, shapes, count, seed, search, self._threads)
-        self.intercept_, self.coef_, self.covariate_mean_ = fit[:3]
-        self.r2_, self.pvalue_, self.n_iter_, converged = fit[3:]
+        self.intercept_, self.coef_ = fit.intercept, fit.slopes
+        self.covariate_mean_ = fit.covariate_mean
+        self.r2_, self.pvalue_, self.n_iter_ = fit.r_squared, fit.pvalue, fit.n_iter
         self.n_landmarks_, self.n_dim_ = self.intercept_.shape
         self.residuals_ = self._residuals(covariates, shapes)
-        warn_unless(converged, "The regression")
+        warn_unless(fit.converged, "The regression")
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -133,9 +134,9 @@ class GeodesicRegression(ShapeEstimator):
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """R² on these data: 1 − Σ d²(y, predicted) / Σ d²(y, the Fréchet mean of y)."""
         covariates, shapes = self._observations(X, y)
-        mirror = self.allow_reflection
+        mirror = self._equivalence.allow_reflection
         mean = frechet_mean(shapes, allow_reflection=mirror, n_dim=self.n_dim_, n_jobs=self.n_jobs)
-        total = np.sum(_core.log_map(mean[np.newaxis], shapes, mirror, self._threads) ** 2)
+        total = np.sum(_core.log_map(mean[np.newaxis], shapes, self._equivalence, self._threads) ** 2)
         if total <= 1e-28 * len(shapes):
             raise ValueError("R² is undefined, since the shapes in y do not vary.")
         return float(1 - np.sum(self._residuals(covariates, shapes) ** 2) / total)

@@ -7,22 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
-from .._support.arrays import Floats, as_floats
+from .._support.arrays import Floats, as_rows
 from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._support.iteration import mean_options, warn_unless
-
-
-def as_rows(values: ArrayLike, width: int, name: str = "X") -> Floats:
-    """Return finite numbers as (n, width). A 1-D array of that length is one row."""
-    rows = as_floats(values, name)
-    if rows.shape == (width,):
-        rows = rows[np.newaxis]
-    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
-        raise ValueError(f"{name} must have shape (n, {width}), got {rows.shape}.")
-    finite = np.isfinite(rows)
-    if not finite.all():
-        raise ValueError(f"{name} has NaN or infinity in row {np.argmin(finite.all(axis=1))}.")
-    return rows
 
 
 @estimator
@@ -50,11 +37,12 @@ class TangentSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstim
     @fitting
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the mean of shapes X, (n, k, m)."""
-        options = mean_options(self.tol, self.max_iter, self.allow_reflection)
-        self.mean_, self.n_iter_, converged = _core.frechet_mean(
+        options = mean_options(self.tol, self.max_iter, self._equivalence)
+        found = _core.frechet_mean(
             self._training_shapes(X), None, options, self._threads
         )
-        warn_unless(converged, "The Fréchet mean")
+        self.mean_, self.n_iter_ = found.mean, found.n_iter
+        warn_unless(found.converged, "The Fréchet mean")
         return self
 
     @property
@@ -65,7 +53,7 @@ class TangentSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstim
         """The coordinates of shapes X, (n, k·m)."""
         shapes = self._new_shapes(X)
         base = self.mean_[np.newaxis]
-        vectors = _core.log_map(base, shapes, self.allow_reflection, self._threads)
+        vectors = _core.log_map(base, shapes, self._equivalence, self._threads)
         return vectors.reshape(len(vectors), -1)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from .._support.parameters import as_equivalence, member
 from .. import _core
 from .._support.arrays import as_shapes
 from .._support.iteration import permutation_seed, warn_unless
 from .._support.parameters import Seed, choice, integer, kernel_options, threads
 
-METHODS = ("goodall", "hotelling", "james", "mmd")  # In the order of the C++ enum.
 
 
 class TwoSampleResult(NamedTuple):
@@ -56,14 +56,14 @@ def two_sample_test(
     TwoSampleResult
         ``statistic``, and ``pvalue`` = (b + 1)/(B + 1), where b relabellings reach the statistic.
     """
-    statistic, pvalue, converged = _core.two_sample_test(
+    result = _core.two_sample_test(
         as_shapes(X, "X", n_dim)[0],
         as_shapes(Y, "Y", n_dim)[0],
-        choice(method, "method", METHODS),
+        member(method, "method", _core.TwoSampleMethod),
         integer(n_permutations, "n_permutations", minimum=1),
         permutation_seed(random_state),
-        kernel_options(kernel, gamma, degree, coef0, allow_reflection, size_weight),
+        kernel_options(kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight)),
         threads(n_jobs),
     )
-    warn_unless(converged, "The pooled mean", stacklevel=3, advice="the shapes are too spread out")
-    return TwoSampleResult(statistic, pvalue)
+    warn_unless(result.converged, "The pooled mean", stacklevel=3, advice="the shapes are too spread out")
+    return TwoSampleResult(result.statistic, result.pvalue)

@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from typing import Any
 
 from .. import _core
-from .estimators import require_fitted_model
+from .estimators import OutdatedLibraryError, require_fitted_model
 from .tree import decode, encode
 
 __all__ = ["load", "load_with_metadata", "save"]
@@ -38,12 +38,14 @@ def save(
 
 def load_with_metadata(path: str | PathLike[str]) -> tuple[Any, dict[str, Any]]:
     """The model in a file, as `load` gives it, and the metadata that was saved with it."""
-    tree = _core.read_model_file(fspath(path))
+    file = _core.read_model_file(fspath(path))
     try:
-        _, fields = tree
-        model = decode(fields["model"])
+        _, fields = file.root
+        model = decode(fields["model"], file.version)
         require_fitted_model(model)
-        return model, dict(decode(fields["metadata"]))
+        return model, dict(decode(fields["metadata"], file.version))
+    except OutdatedLibraryError as error:
+        raise ValueError(f"{fspath(path)} {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         cause = str(error).partition("\n")[0]
         raise ValueError(f"{fspath(path)} holds no valid model: {cause}") from error
@@ -55,6 +57,7 @@ def load(path: str | PathLike[str]) -> Any:
     Raises
     ------
     ValueError
-        If the file is damaged, truncated, from a newer release or not a model file.
+        If the file is damaged, truncated, from a newer release or not a model file, or if it
+        needs a newer scikit-learn.
     """
     return load_with_metadata(path)[0]

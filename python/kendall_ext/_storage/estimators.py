@@ -8,6 +8,7 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn import calibration, model_selection
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
@@ -17,6 +18,8 @@ from sklearn.pipeline import Pipeline
 import kendall_ext
 
 from .._estimator.base import ShapeEstimator, is_fitted_name
+from .migrations import migrate
+from .schema import SCHEMAS
 
 _SPLITTERS = {
     name: kind
@@ -26,9 +29,21 @@ _SPLITTERS = {
 _CALIBRATED_STATE = ("classes_", "n_features_in_", "feature_names_in_")
 
 
-def _our_class(name: str) -> type[ShapeEstimator] | None:
-    kind = getattr(kendall_ext, name) if name in kendall_ext.__dict__["__all__"] else None
-    return kind if isinstance(kind, type) and issubclass(kind, ShapeEstimator) else None
+class OutdatedLibraryError(ValueError):
+    """A sound file holds something that the installed version of a library lacks."""
+
+    def __init__(self, library: Any, what: str) -> None:
+        name = "scikit-learn" if library is sklearn else library.__name__
+        super().__init__(f"needs a newer {name} than the installed {library.__version__}, for {what}.")
+
+
+def _from_scikit_learn(kind: Any, name: str, parameters: dict[str, Any]) -> Any:
+    """An instance of a class that is None if this scikit-learn lacks it."""
+    if kind is None:
+        raise OutdatedLibraryError(sklearn, name)
+    if unknown := set(parameters) - set(signature(kind).parameters):
+        raise OutdatedLibraryError(sklearn, f"the {min(unknown)} of {name}")
+    return kind(**parameters)
 
 
 def require_fitted_model(model: Any) -> None:
@@ -50,10 +65,11 @@ def require_fitted_model(model: Any) -> None:
 def describe(value: Any, where: str) -> tuple[str, dict[str, Any]]:
     """The type name and fields under which `value` is stored."""
     kind = type(value)
-    if kind is _our_class(kind.__name__):
+    if kind.__name__ in SCHEMAS and kind is getattr(kendall_ext, kind.__name__):
+        schema = SCHEMAS[kind.__name__]
         return kind.__name__, {
-            "parameters": value.get_params(deep=False),
-            "state": {name: field for name, field in vars(value).items() if is_fitted_name(name)},
+            "parameters": {name: value._as_fitted(name) for name in schema.parameters.split()},
+            "state": schema.stored_state(value),
             "output": getattr(value, "_sklearn_output_config", {}).get("transform"),
         }
     if kind is Pipeline:
@@ -96,7 +112,7 @@ def _calibrator(curve: dict[str, Any], method: str) -> Any:
     if method == "isotonic":
         return IsotonicRegression(out_of_bounds="clip").fit(curve["x"], curve["y"])
     name = {"sigmoid": "_SigmoidCalibration", "temperature": "_TemperatureScaling"}[method]
-    calibrator = getattr(calibration, name)()
+    calibrator = _from_scikit_learn(getattr(calibration, name, None), f"{method} calibration", {})
     vars(calibrator).update({f"{key}_": np.float64(value) for key, value in curve.items()})
     return calibrator
 
@@ -108,16 +124,17 @@ def _with_state(model: Any, state: dict[str, Any]) -> Any:
     return model
 
 
-def build(kind: str, fields: dict[str, Any]) -> Any:
-    """The inverse of `describe`."""
+def build(kind: str, fields: dict[str, Any], version: int) -> Any:
+    """The inverse of `describe`, for a file of this format version."""
     if kind == "Pipeline":
         return Pipeline([(name, step) for name, step in fields["steps"]])
     if kind == "Frozen":
         return FrozenEstimator(fields["estimator"])
     if kind == "splitter":
-        return _SPLITTERS[fields["name"]](**fields["parameters"])
+        return _from_scikit_learn(_SPLITTERS.get(fields["name"]), fields["name"], fields["parameters"])
     if kind == "Calibrated":
-        model = _with_state(CalibratedClassifierCV(**fields["parameters"]), fields["state"])
+        model = _from_scikit_learn(CalibratedClassifierCV, "CalibratedClassifierCV", fields["parameters"])
+        _with_state(model, fields["state"])
         members = [
             calibration._CalibratedClassifier(
                 member["estimator"],
@@ -128,10 +145,18 @@ def build(kind: str, fields: dict[str, Any]) -> Any:
             for member in fields["members"]
         ]
         return _with_state(model, {"calibrated_classifiers_": members} if members else {})
-    ours = _our_class(kind)
-    if ours is None:
+    if kind not in SCHEMAS:
         raise ValueError(f"it has a {kind!r}, which this release does not know")
-    model = _with_state(ours(**fields["parameters"]), fields["state"])
+    return _build_ours(kind, migrate(kind, fields, version))
+
+
+def _build_ours(kind: str, fields: dict[str, Any]) -> Any:
+    schema = SCHEMAS[kind]
+    if unknown := set(fields["parameters"]) - set(schema.parameters.split()):
+        raise ValueError(f"its {kind} has the unknown parameter {min(unknown)!r}")
+    model = getattr(kendall_ext, kind)(**fields["parameters"])
+    if fields["state"]:  # The estimator that a calibration clones is stored unfitted.
+        vars(model).update(schema.attributes(kind, fields["state"]))
     if fields["output"] is not None:
         model.set_output(transform=fields["output"])
     model._restore()

@@ -68,6 +68,8 @@ def _describe_array(array: NDArray[Any], where: str) -> dict[str, Any]:
 
 
 def _array(dtype: str, shape: list[int], items: Any) -> NDArray[Any]:
+    if dtype == "T" and not hasattr(np.dtypes, "StringDType"):
+        raise estimators.OutdatedLibraryError(np, "text of the type StringDType")
     if dtype in ("U", "S", "O", "T"):
         return np.fromiter(items, object, len(items)).astype(dtype).reshape(shape)
     if np.dtype(dtype).kind not in "biufmM":
@@ -101,11 +103,14 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def decode(node: Any) -> Any:
+def decode(node: Any, version: int) -> Any:
+    """The inverse of `encode`, for a file of this format version."""
     if isinstance(node, list):
-        return [decode(item) for item in node]
+        return [decode(item, version) for item in node]
     if not isinstance(node, tuple):
         return node
     kind, stored = node
-    fields = {name: decode(field) for name, field in stored.items()}
-    return _BUILDERS[kind](**fields) if kind in _BUILDERS else estimators.build(kind, fields)
+    fields = {name: decode(field, version) for name, field in stored.items()}
+    if kind in _BUILDERS:
+        return _BUILDERS[kind](**fields)
+    return estimators.build(kind, fields, version)

@@ -12,6 +12,7 @@ from .parameters import integer
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 _FLOAT64 = np.dtype(np.float64)
 _MOST_PLAIN_COLUMNS = 5  # A wider 2-D array is likelier a table of specimens than one shape.
@@ -104,3 +105,29 @@ def as_vector(values: ArrayLike, name: str, n: int) -> Floats:
     if not finite.all():
         raise ValueError(f"{name} is NaN or infinity for specimen {np.argmin(finite)}.")
     return vector
+
+
+def present(shapes: Floats) -> Mask:
+    """Which landmarks have all their coordinates, (n, k)."""
+    finite = np.isfinite(shapes)
+    whole = finite[..., 0].copy()
+    for axis in range(1, shapes.shape[-1]):  # Faster than a reduction along a short axis.
+        whole &= finite[..., axis]
+    return whole
+
+
+
+
+def as_rows(values: ArrayLike, width: int, name: str = "X") -> Floats:
+    """Return finite numbers as (n, width). A 1-D array of that length is one row."""
+    rows = as_floats(values, name)
+    if rows.shape == (width,):
+        rows = rows[np.newaxis]
+    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
+        raise ValueError(f"{name} must have shape (n, {width}), got {rows.shape}.")
+    finite = np.isfinite(rows)
+    if not finite.all():
+        raise ValueError(f"{name} has NaN or infinity in row {np.argmin(finite.all(axis=1))}.")
+    return rows
+
+

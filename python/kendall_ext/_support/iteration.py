@@ -7,11 +7,9 @@ from .. import _core
 from .parameters import Seed, flag, generator, integer, number
 
 
-def mean_options(tol: Any, max_iter: Any, allow_reflection: Any) -> _core.MeanOptions:
+def mean_options(tol: Any, max_iter: Any, equivalence: _core.Equivalence) -> _core.MeanOptions:
     return _core.MeanOptions(
-        number(tol, "tol"),
-        integer(max_iter, "max_iter", minimum=1),
-        flag(allow_reflection, "allow_reflection"),
+        number(tol, "tol"), integer(max_iter, "max_iter", minimum=1), equivalence
     )
 
 

@@ -1,16 +1,15 @@
 """Checks the types of parameters and builds the core's options. The core checks most ranges."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from enum import Enum
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from .. import _core
 
-# In the order of the C++ enums.
-KERNELS = ("gaussian", "laplacian", "linear", "polynomial")
-METRICS = ("riemannian", "full_procrustes", "partial_procrustes", "embedding")
+_Enum = TypeVar("_Enum", bound=Enum)
 
 # A string, so that importing the package does not load numpy.random.
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
@@ -41,11 +40,16 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def choice(value: Any, name: str, options: Sequence[str]) -> int:
-    """The position of `value` among `options`."""
+def choice(value: Any, name: str, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
-    return options.index(value)
+    return value
+
+
+def member(value: Any, name: str, enum: type[_Enum]) -> _Enum:
+    """The member of one of the core's enums that has this name."""
+    members = enum.__members__
+    return members[choice(value, name, members)]
 
 
 def threads(n_jobs: Any) -> int:
@@ -69,23 +73,26 @@ def generator(random_state: Seed) -> "np.random.Generator":
     )
 
 
+def as_equivalence(allow_reflection: Any, size_weight: Any = 0.0) -> _core.Equivalence:
+    """What counts as one shape. Past a public function's first lines, only this is passed on."""
+    return _core.Equivalence(
+        flag(allow_reflection, "allow_reflection"), number(size_weight, "size_weight")
+    )
+
+
 def kernel_options(
-    kernel: Any, gamma: Any, degree: Any, coef0: Any, allow_reflection: Any, size_weight: Any
+    kernel: Any, gamma: Any, degree: Any, coef0: Any, equivalence: _core.Equivalence
 ) -> _core.Kernel:
     if isinstance(gamma, str) and gamma != "scale":
         raise ValueError(f"gamma must be 'scale' or a number, got {gamma!r}.")
     return _core.Kernel(
-        choice(kernel, "kernel", KERNELS),
+        member(kernel, "kernel", _core.KernelType),
         None if isinstance(gamma, str) else number(gamma, "gamma"),
         integer(degree, "degree", minimum=1),
         number(coef0, "coef0"),
-        flag(allow_reflection, "allow_reflection"),
-        number(size_weight, "size_weight"),
-        None,
+        equivalence,
     )
 
 
-def distance_options(metric: Any, allow_reflection: Any) -> _core.DistanceOptions:
-    return _core.DistanceOptions(
-        choice(metric, "metric", METRICS), flag(allow_reflection, "allow_reflection")
-    )
+def distance_options(metric: Any, equivalence: _core.Equivalence) -> _core.DistanceOptions:
+    return _core.DistanceOptions(member(metric, "metric", _core.Metric), equivalence)

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .arrays import Floats, Indices, as_floats
+from .errors import renumbered
 
 # OpenMP and BLAS take turns on a block, and their idle threads spin: turns must be long.
 _BLOCK_NUMBERS = 2**24
+_SMALL_INPUT = 2**20  # Numbers. Converting this many at once costs no memory to speak of.
 
 
 def block_rows(width: int) -> int:
@@ -21,18 +23,19 @@ def block_rows(width: int) -> int:
     return max(1, _BLOCK_NUMBERS // width)
 
 
-@contextmanager
-def renumbered(
-    indices: Sequence[int] | Indices, part: str = "X", whole: str = "X"
-) -> Iterator[None]:
-    """Make an error about specimen i of the part name specimen indices[i] of the whole."""
-    try:
-        yield
-    except ValueError as error:
-        found = re.match(rf"{part}: specimen (\d+)(.*)", str(error))
-        if found:
-            error.args = (f"{whole}: specimen {indices[int(found[1])]}{found[2]}",)
-        raise
+def is_large(X: Any) -> bool:
+    """Whether X is a plain array of shapes that is better converted block by block."""
+    plain = type(X) in (np.ndarray, np.memmap) and X.dtype.kind in "fiu"
+    return plain and not is_small(X.size) and X.ndim in (2, 3) and len(X) > 2
+
+
+def is_small(n_numbers: int) -> bool:
+    return n_numbers <= _SMALL_INPUT
+
+
+def subsample(n: int, size: int, random: np.random.Generator) -> Indices:
+    """At most `size` of n indices, in order."""
+    return np.arange(n) if n <= size else np.sort(random.choice(n, size, replace=False))
 
 
 class ShapeStream:

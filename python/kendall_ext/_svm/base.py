@@ -8,12 +8,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .. import _core
 from .._support.arrays import Floats, as_vector
-from .._estimator.base import KernelFamily, estimator
+from .._estimator.base import KernelEstimator, estimator
 from .._support.parameters import integer, number
 
 
 @estimator
-class SolverEstimator(KernelFamily):
+class SolverEstimator(KernelEstimator):
     """The base of the estimators that run the SMO solver."""
 
     tol: float = 1e-3

@@ -37,7 +37,8 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
         return shapes, labels
 
     def _by_pair(self) -> bool:
-        return choice(self.decision_function_shape, "decision_function_shape", ("ovr", "ovo")) == 1
+        layout = choice(self.decision_function_shape, "decision_function_shape", ("ovr", "ovo"))
+        return layout == "ovo"
 
     def _options(self, gamma: float | str, C: float) -> _core.SvcOptions:
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
@@ -97,7 +98,7 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
                 "leaves only one class; a classifier needs two."
             )
         with progress_bar(self.verbose, "Cross-validating") as progress:
-            scores, report = _core.held_out_svc(
+            held_out = _core.held_out_svc(
                 shapes,
                 labels,
                 n_classes,
@@ -109,9 +110,9 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
                 self._threads,
                 progress,
             )
-        self._warn_unless_converged([report])
+        self._warn_unless_converged([held_out.report])
         n_candidates = max(len(gammas), 1) * max(len(Cs), 1)
-        return scores.reshape(n_candidates, -1, 1 if n_classes == 2 else n_classes)
+        return held_out.scores.reshape(n_candidates, -1, 1 if n_classes == 2 else n_classes)
 
     def _compile(self) -> _core.SvcModel:
         parameters = _core.SvcParameters(
@@ -138,7 +139,7 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
 
 
 @estimator
-class ShapeSVC(OneVsOneClassifier, KernelEstimator):
+class ShapeSVC(OneVsOneClassifier):
     """A support vector classifier on shapes, one-vs-one for up to 1,000 classes.
 
     For probabilities, wrap it in scikit-learn's ``CalibratedClassifierCV``.
@@ -165,6 +166,7 @@ class ShapeSVC(OneVsOneClassifier, KernelEstimator):
     """
 
     C: float = field(default=10.0, kw_only=False)
+    gamma: float | str = "scale"
 
     @fitting
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

@@ -27,8 +27,10 @@ def _spread(y: Floats) -> float:
 
 
 @estimator
-class SingleOutputMachine(SolverEstimator, KernelEstimator):
+class SingleOutputMachine(SolverEstimator):
     """A machine whose model is one kernel expansion."""
+
+    gamma: float | str = "scale"
 
     def _keep(self, shapes: Floats, fit: _core.SvmFit) -> None:
         self._keep_kernel(fit.kernel)

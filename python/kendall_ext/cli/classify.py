@@ -6,7 +6,7 @@ from argparse import Namespace
 from .._screening.imputer import LandmarkImputer
 from .._support.progress import progress_bar
 from .._storage import save
-from .evaluation import held_out_predictions, outer_folds, tune
+from .._selection.evaluation import evaluate_classifier, tune
 from .files import check_outputs, naming
 from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
@@ -35,11 +35,12 @@ def run(arguments: Namespace) -> int:
     imputer = LandmarkImputer(allow_reflection=arguments.allow_reflection)
     with naming(study.ids):
         complete = imputer.fit(study.shapes).transform(study.shapes)
-    folds = outer_folds(study)
-    with progress_bar(sys.stderr.isatty(), "Cross-validating") as progress:
-        predicted = held_out_predictions(study, folds, arguments, progress)
-        wanted = arguments.save or arguments.report
-        model = tune(complete, study.labels, study.groups, arguments) if wanted else None
+        options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
+        predicted, _, folds = evaluate_classifier(
+            study.shapes, study.labels, arguments.model, groups=study.groups, verbose=sys.stderr.isatty(), n_dim=m, **options
+        )
+    wanted = arguments.save or arguments.report
+    model = tune(complete, study.labels, study.groups, arguments.model, **options) if wanted else None
 
     by_group = f", keeping each {arguments.group} together" if arguments.group else ""
     method = (

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._support.errors import SpecimenError
 from .._support.arrays import Floats
 from ..io import Landmarks, read_landmarks
 from .terminal import listed
@@ -53,6 +54,5 @@ def naming(ids: Sequence[str]) -> Iterator[None]:
     """Makes the library's errors name specimens by id, not by position."""
     try:
         yield
-    except ValueError as error:
-        text = re.sub(r"\bspecimen (\d+)", lambda m: f"specimen {ids[int(m[1])]}", str(error))
-        raise ValueError(text.removeprefix("X: ")) from error
+    except SpecimenError as error:
+        raise ValueError(error.named(ids)) from error

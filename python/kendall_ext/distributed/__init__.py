@@ -16,14 +16,14 @@ from .._geometry import pairwise
 from .. import _core
 from .._support.arrays import Floats, Indices, as_floats
 from ._stream import DaskStream, by_rows, da, dask, lazy_shapes, one_thread, row_numbers
-from .._kernel_methods.expansion import subsample
-from .._kernel_methods.low_rank import LowRankModel
-from .._support.parameters import distance_options, generator, kernel_options
-from .._support.streams import renumbered
+from .._estimator.base import KernelEstimator
+from .._support.errors import renumbered
+from .._support.parameters import as_equivalence, distance_options, generator, kernel_options
+from .._support.streams import subsample
 
 __all__ = ["fit", "kernel_matrix", "pairwise_distances", "predict"]
 
-_Model = TypeVar("_Model", bound=LowRankModel)
+_Model = TypeVar("_Model", bound=KernelEstimator)
 
 _MOST_BLOCK_ROWS = 4096  # A block of a matrix is then at most 128 MiB.
 _MOST_GATHERED_NUMBERS = 2**24
@@ -76,16 +76,15 @@ def pairwise_distances(
     n_dim: int | None = None,
 ) -> Any:
     """`kendall_ext.pairwise_distances` as a lazy (n, n′) Dask array."""
-    distance_options(metric, allow_reflection)
+    distance_options(metric, as_equivalence(allow_reflection))
     x, y = _both(X, Y, n_dim)
     return _matrix(
         pairwise.pairwise_distances, x, y, metric=metric, allow_reflection=allow_reflection
     )
 
 
-def _scale(shapes: Floats, indices: Indices, name: str, options: dict[str, Any]) -> float | None:
+def _scale(shapes: Floats, indices: Indices, name: str, kernel: _core.Kernel) -> float | None:
     with one_thread(), renumbered(indices, "X", name):
-        kernel = kernel_options(gamma="scale", **options)
         return _core.fit_kernel(as_floats(shapes, name), kernel, 1).gamma
 
 
@@ -113,13 +112,13 @@ def kernel_matrix(
         "allow_reflection": allow_reflection,
         "size_weight": size_weight,
     }
-    unresolved = kernel_options(gamma=gamma, **options).gamma is None
+    checked = kernel_options(kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight))
     x, y = _both(X, Y, n_dim)
-    if unresolved and kernel in ("gaussian", "laplacian"):
+    if checked.is_stationary and checked.gamma is None:
         size = max(2, _MOST_GATHERED_NUMBERS // (y.shape[1] * y.shape[2]))
         indices = subsample(len(y), size, generator(0))
         gamma = dask.delayed(_scale, pure=True)(
-            y[indices], indices, "X" if x is y else "Y", options
+            y[indices], indices, "X" if x is y else "Y", checked
         )
     return _matrix(pairwise.kernel_matrix, x, y, gamma=gamma, **options)
 
@@ -171,7 +170,7 @@ def fit(estimator: _Model, X: Any, y: Any = None, **fit_params: Any) -> _Model:
     that of ``estimator.fit`` on the same data in memory, up to rounding. `y` and ``groups`` are
     gathered here.
     """
-    if not isinstance(estimator, LowRankModel) or estimator.n_centers is None:
+    if not isinstance(estimator, KernelEstimator) or getattr(estimator, "n_centers", None) is None:
         raise ValueError(
             "estimator must be a ShapeDiscriminant, ShapeKernelRidge, ShapeKernelPCA or "
             f"ShapeKernelKMeans with n_centers, got {estimator!r}."

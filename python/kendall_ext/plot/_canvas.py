@@ -15,7 +15,7 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Indices, as_shapes
-from .._screening.matching import present
+from .._support.arrays import present
 
 INK = "#222222"
 FAINT = "#9a9a9a"

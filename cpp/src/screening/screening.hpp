@@ -4,6 +4,7 @@
 
 #include "kendall_ext/execution.hpp"
 #include "kendall_ext/views.hpp"
+#include "support/equivalence.hpp"
 
 // Work on specimens that may have gaps, which are marked by NaN.
 
@@ -19,7 +20,7 @@ struct TemplateFits {
 
 /// Superimposes specimen i on template choice[i], using the finite landmarks that both have.
 [[nodiscard]] TemplateFits fit_templates(ShapesView shapes, ShapesView templates,
-                                         std::span<const Index> choice, bool allow_reflection,
+                                         std::span<const Index> choice, Equivalence equivalence,
                                          const Execution& execution = {});
 
 /// For each specimen, the two landmarks whose exchange brings it nearest to its template or that
