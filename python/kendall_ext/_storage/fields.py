@@ -108,3 +108,8 @@ ESTIMATOR = Schema(
         "feature_names_in_": labels("features").optional(),
     },
 )
+CLASSES = Schema("", {"classes_": labels("c")})
+KERNEL = ESTIMATOR | Schema(
+    "kernel degree coef0 size_weight",
+    {"gamma_": NUMBER.or_none(), "kernel_divisor_": NUMBER.or_none()},
+)
