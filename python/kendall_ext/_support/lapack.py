@@ -6,10 +6,12 @@ from scipy.linalg import eigh
 from .arrays import Floats
 from .threads import serial_blas
 
+_THREADED_FROM = 700  # With fewer rows, BLAS's threads cost more than they save.
+
 
 def leading_eigenpairs(symmetric: Floats, values: Floats, vectors: Floats) -> None:
     """Fill `values` with the largest eigenvalues, falling, and `vectors` with one row for each."""
-    with serial_blas(len(symmetric) < 700):
+    with serial_blas(len(symmetric) < _THREADED_FROM):
         _solve(symmetric, values, vectors)
 
 

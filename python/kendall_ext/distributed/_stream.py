@@ -1,9 +1,6 @@
 """Shapes in a Dask array, and the tasks that run on its chunks."""
 
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
 from typing import Any
@@ -13,9 +10,9 @@ from numpy.typing import NDArray
 
 from .._support.arrays import Floats, as_shapes
 from .._support.streams import ShapeStream
+from .._support.threads import one_thread as one_thread
 
-# These packages are only partly annotated, so they are used as untyped modules.
-threadpoolctl = import_module("threadpoolctl")
+# Dask is only partly annotated, so it is used as an untyped module.
 try:
     dask, da = import_module("dask"), import_module("dask.array")
 except ImportError as error:
@@ -24,50 +21,6 @@ except ImportError as error:
     ) from error
 
 _SUMMED_AT_ONCE = 4
-
-
-def _one_thread_for(user_api: str) -> Any:
-    """A limit that neither sets nor restores the other kind of pool."""
-    return threadpoolctl.ThreadpoolController().select(user_api=user_api).limit(limits=1)
-
-
-class _SerialBlas:
-    """BLAS's thread count belongs to the process, so it is lowered while any task runs.
-
-    threadpoolctl lets only the thread that set a limit lift it, and the last task to finish is
-    rarely the first to start. A thread of its own therefore does both.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limit = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._keeper = ThreadPoolExecutor(1)
-                self._keeper.submit(
-                    lambda: self._limit.enter_context(_one_thread_for("blas"))
-                ).result()
-            self._users += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                with self._keeper:
-                    self._keeper.submit(self._limit.close).result()
-
-
-_SERIAL_BLAS = _SerialBlas()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep a task to its own thread, since Dask already runs one task for each core."""
-    with _SERIAL_BLAS, _one_thread_for("openmp"):
-        yield
 
 
 def by_rows(X: Any, name: str) -> Any:
