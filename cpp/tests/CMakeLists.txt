@@ -21,6 +21,14 @@ foreach(level baseline avx2 avx512)  # A CPU that lacks a level takes the next o
   add_test(NAME api_${level} COMMAND api_tests)
   set_tests_properties(api_${level} PROPERTIES ENVIRONMENT KENDALL_EXT_ISA=${level})
 endforeach()
+
+# No public call takes a made-up file system, so this test compiles the reader's source itself.
+add_executable(cgroup_tests internal/test_cgroup.cpp ../src/support/cgroup.cpp)
+target_compile_features(cgroup_tests PRIVATE cxx_std_20)
+target_compile_options(cgroup_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_include_directories(cgroup_tests PRIVATE ../include ../src)
+add_test(NAME cgroup COMMAND cgroup_tests)
+
 add_subdirectory(../examples examples)
 if(KENDALL_EXT_SOURCE)
   add_subdirectory(../../bench/sweep sweep)  # Only built, so that it is checked too.

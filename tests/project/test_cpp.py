@@ -47,7 +47,7 @@ def build(cmake_dir, tmp_path_factory):
 
 
 def test_the_api_tests_and_examples_pass(build):
-    assert run("ctest", "--output-on-failure", cwd=build).count(" Passed ") == 5
+    assert run("ctest", "--output-on-failure", cwd=build).count(" Passed ") == 6
 
 
 def test_the_examples_configure_on_their_own(cmake_dir, tmp_path):

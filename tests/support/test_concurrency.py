@@ -66,6 +66,34 @@ def test_a_child_forked_after_threads_were_used_works():
     assert output == ["0"]
 
 
+FIRST_IMPORT_IN_A_CHILD = """
+import ctypes, os, signal, sys
+if sys.argv[1] != "unused":
+    nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+    ctypes.CDLL(sys.argv[2]).GOMP_parallel(nothing, None, 2, 0)
+if sys.argv[1] != "not forked" and os.fork():
+    sys.exit(os.wait()[1] != 0)
+signal.alarm(30)
+import numpy as np, kendall_ext as ke
+ke.kernel_matrix(np.random.default_rng(0).normal(size=(600, 9, 3)), n_jobs=2)
+print(ke.available_threads())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's record of a fork")
+@pytest.mark.parametrize(("openmp", "threads"), [("used", 1), ("unused", 2), ("not forked", 2)])
+def test_a_first_import_is_serial_only_after_a_fork_that_inherited_openmp(openmp, threads):
+    libraries = run_script("""
+        from threadpoolctl import threadpool_info
+        print(*(pool["filepath"] for pool in threadpool_info() if pool["prefix"] == "libgomp"))
+    """)
+    if len(libraries) != 1:
+        pytest.skip("needs a core built with libgomp")
+    command = [sys.executable, "-c", FIRST_IMPORT_IN_A_CHILD, openmp, *libraries]
+    output = subprocess.check_output(command, env={**os.environ, "OMP_NUM_THREADS": "2"})
+    assert int(output) == threads
+
+
 def test_python_threads_share_a_model_and_fit_their_own():
     X, y = ref.labelled_shapes(0, 900, 3)
     model = ke.ShapeSVC().fit(X, y)

@@ -6,24 +6,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <new>
 
 #include "kendall_ext/execution.hpp"
+#include "support/cgroup.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {
 namespace {
 
-/// The least of the machine's memory, the container's limit and the address-space limit.
+/// The least of the machine's memory, the control group's limit and the address-space limit.
 double memory_limit() {
   double limit =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    double bytes = 0;
-    if (std::ifstream(path) >> bytes) limit = std::min(limit, bytes);
-  }
+  limit = std::min(limit, cgroup_limits().bytes);
   rlimit address_space{};
   if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
     limit = std::min(limit, static_cast<double>(address_space.rlim_cur));

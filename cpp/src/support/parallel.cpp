@@ -1,13 +1,10 @@
 #include "support/parallel.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <cmath>
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
-#include <fstream>
 #include <limits>
 #include <mutex>
 
@@ -15,7 +12,9 @@
 #include <omp.h>
 #endif
 
+#include "support/cgroup.hpp"
 #include "support/checks.hpp"
+#include "support/fork.hpp"
 #include "support/memory.hpp"
 
 namespace kendall_ext {
@@ -30,35 +29,26 @@ constexpr double kFlopsPerThread = 1e6;  // Less work than this takes less time 
 /// Unwinds a worker after the progress callback has thrown on the calling thread.
 struct Cancelled : std::exception {};
 
-// libgomp's threads do not survive a fork, and a parallel region in the child waits for them for
-// ever. Any library in the process may have started them, so every forked child stays serial.
-std::atomic<bool> forked = false;
-[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-
-/// The container's CPU quota in cores, from cgroup v2 or v1.
+/// The whole cores that the control group allows, unless the user has chosen a thread count.
 [[maybe_unused]] int cpu_quota() {
-  double quota = 0;
-  double period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : kMaxThreads;
+  if (std::getenv("OMP_NUM_THREADS")) return kMaxThreads;
+  return static_cast<int>(std::min<double>(std::ceil(cgroup_limits().cores), kMaxThreads));
 }
 
 }  // namespace
 
 int available_threads() {
 #ifdef _OPENMP
-  static const int quota = std::getenv("OMP_NUM_THREADS") ? kMaxThreads : cpu_quota();
-  if (!forked) return std::min(omp_get_max_threads(), quota);
+  static const int quota = cpu_quota();
+  if (!openmp_lost_in_fork()) return std::min(omp_get_max_threads(), quota);
 #endif
   return 1;
 }
 
 Runner::Runner(const Execution& execution)
     : execution_(execution),
-      n_threads_(execution.n_threads == 0 || forked ? available_threads() : execution.n_threads) {
+      n_threads_(execution.n_threads == 0 || openmp_lost_in_fork() ? available_threads()
+                                                                   : execution.n_threads) {
   if (execution.n_threads < 0 || execution.n_threads > kMaxThreads) {
     fail("n_threads must be from 0 to ", kMaxThreads, ", got ", execution.n_threads, ".");
   }
