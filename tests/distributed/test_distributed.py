@@ -38,7 +38,8 @@ def client():
 
 @pytest.fixture
 def on_cluster(client):
-    with dask.config.set(scheduler=client):
+    # The client stays out of the configuration, which is pickled to restart a lost worker.
+    with client.as_current(), dask.config.set(scheduler="distributed"):
         yield
 
 
@@ -169,5 +170,6 @@ def test_a_worker_lost_midway_changes_nothing(client, on_cluster, tmp_path):
     disturbed = ke.distributed.fit(clone(model), chunks.map_blocks(read, meta=X[:0]), y)
     assert len(before) == 2
     assert len(before & set(client.run(os.getpid).values())) == 1
+    client.wait_for_workers(2, timeout=60)  # Its replacement starts.
     assert_array_equal(disturbed.predict_proba(X), undisturbed.predict_proba(X))
     assert_allclose(disturbed.predict_proba(X), model.fit(X, y).predict_proba(X), atol=1e-7)
