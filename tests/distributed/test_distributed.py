@@ -6,16 +6,15 @@ import dask.array as da
 import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_info
 
 import kendall_ext as ke
+from distributed import Client, LocalCluster
 from helpers import reference as ref
-from kendall_ext._kernel_methods import low_rank
-from kendall_ext._kernel_methods import tuning
+from kendall_ext._kernel_methods import low_rank, tuning
 
 X, y = ref.labelled_shapes(0, 600, n_classes=3)
 LAZY = da.from_array(X, chunks=(70, 4, 2))

@@ -79,7 +79,7 @@ def test_many_fits_at_once(counts):
 
 
 def test_an_error(counts):
-    with pytest.raises(ValueError, match="coincide|size"):
+    with pytest.raises(ValueError, match=r"coincide|size"):
         ke.ShapeKernelRidge().fit(0 * X, y)
     assert counts() == {3}
 
