@@ -7,7 +7,7 @@ dimensions, or a single (k, m). Position, size and rotation never matter.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ._support import runtime as _runtime  # noqa: F401, I001  First: it decides how the core loads.
+from . import _support as _support  # First: it decides how the core loads.
 from ._core import __version__ as __version__
 from ._core import available_threads as available_threads
 from ._core import instruction_set as instruction_set

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
@@ -80,7 +80,8 @@ def test_many_small_classes_of_noise_do_not_separate(n_classes, size):
     X = ref.random_shapes(0, n_classes * size + 300, 8, 3, spread=0.02)
     y = np.repeat(np.arange(n_classes), size)
     model = ke.ShapeDiscriminant().fit(X[300:], y)
-    assert cross_val_score(NearestCentroid(), model.held_out_variates_, y, cv=3).mean() < 0.15
+    predicted = cross_val_predict(NearestCentroid(), model.held_out_variates_, y, cv=3)
+    assert (predicted == y).mean() < 0.15
     assert model.predict_proba(X[:300]).max(axis=1).mean() < 0.1
 
 

@@ -14,7 +14,7 @@ struct Execution {
 };
 
 /// The default thread count: OpenMP's limit, within the process's CPU quota. It is 1 in a build
-/// without OpenMP and in a child forked after threads were used.
+/// without OpenMP and in a forked child whose parent may have started OpenMP's threads.
 [[nodiscard]] int available_threads();
 
 /// The instruction set in use: "baseline", "avx2" or "avx512". It is the best that the CPU has,

@@ -1,1 +1,0 @@
-"""Importing this folder loads the core: see its ``__init__.py``."""
