@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from . import io as io
     from . import plot as plot
     from ._screening.checks import check_landmarks as check_landmarks
+    from ._geometry.replicates import find_replicates as find_replicates
     from ._kernel_methods.discriminant import ShapeDiscriminant as ShapeDiscriminant
     from ._geometry.maps import align as align
     from ._geometry.maps import exp_map as exp_map
@@ -66,6 +67,7 @@ _LAZY = {
     "geodesic": "_geometry.maps",
     "log_map": "_geometry.maps",
     "parallel_transport": "_geometry.maps",
+    "find_replicates": "_geometry.replicates",
     "procrustes": "_geometry.maps",
     "GPA": "_statistics.gpa",
     "LandmarkImputer": "_screening.imputer",
