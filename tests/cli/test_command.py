@@ -71,8 +71,30 @@ def test_groups_are_held_out_together(run):
     plant = np.arange(90) // 5
     shapes = X[plant] + np.random.default_rng(0).normal(0, 0.01, X.shape)
     ke.write_landmarks("leaves.csv", shapes, table={"plant": plant, "coin": plant % 2})
-    assert accuracy(run("classify leaves.csv --label coin --model knn")) > 95
+    output = run("classify leaves.csv --label coin --model knn")
+    assert "repeated measurements of one specimen: (specimen_1, specimen_2," in output
+    assert accuracy(output) < 80
     assert accuracy(run("classify leaves.csv --label coin --model knn --group plant")) < 80
+
+
+def test_one_repeated_id_leaves_the_other_replicates_protected(run):
+    twice = ref.measured_again(X[:50], 2)
+    coin = np.tile(np.random.default_rng(0).permutation(np.arange(50) % 2), 2)
+    ids = ["same", "same", *map(str, range(98))]
+    ke.write_landmarks("twice.csv", twice, ids, table={"coin": coin})
+    output = run("classify twice.csv --label coin")
+    assert "the same id: same." in output
+    assert "49 independent groups" in output
+    assert accuracy(output) < 75
+    assert re.search(r"^  discriminant .* [\d.]+% to [\d.]+%$", output, re.M)
+
+
+def test_video_frames_are_held_out_in_runs(run):
+    frames, recording = ref.video(0, 16, 40)
+    ke.write_landmarks("video.csv", frames, table={"coin": recording % 2})
+    output = run("classify video.csv --label coin --model knn")
+    assert "video frames, so 16 runs" in output
+    assert accuracy(output) < 75
 
 
 def test_faulty_and_unlabelled_specimens_are_left_out_by_name(run):
@@ -91,7 +113,7 @@ def test_faulty_and_unlabelled_specimens_are_left_out_by_name(run):
 
 
 def test_the_report_is_self_contained_and_keeps_text_as_text(run):
-    run("classify known.csv --label kind --report r.html")
+    run("classify known.csv --label kind --model svm --report r.html")
     tags, texts = [], []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))

@@ -86,3 +86,20 @@ def labelled_shapes(seed, n, n_classes=2, k=6, m=3, separation=0.1, spread=0.15)
     y = rng.permutation(np.arange(n) % n_classes)
     means = rng.normal(size=(k, m)) + separation * rng.normal(size=(n_classes, k, m))
     return reposed(means[y] + spread * rng.normal(size=(n, k, m)), seed), y
+
+
+def measured_again(X, times, error=0.1, seed=0):
+    """The specimens digitised in several rounds, with an error relative to their own spread."""
+    spread = np.median(distances(X[:20], X[:20])) / np.sqrt(2 * X[0].size)
+    sizes = np.exp(log_sizes(X))[:, None, None]
+    noise = np.random.default_rng(seed).normal(size=(times, *X.shape))
+    return reposed((X + error * spread * sizes * noise).reshape(-1, *X.shape[1:]), seed)
+
+
+def video(seed, n_recordings, n_frames, k=8, m=2):
+    """Frames of slow random motions, each from its own pose, and each frame's recording."""
+    rng = np.random.default_rng(seed)
+    starts = random_shapes(seed, n_recordings, k, m, spread=0.1)[:, None]
+    steps = 0.005 * rng.normal(size=(n_recordings, n_frames, k, m))
+    frames = (starts + steps.cumsum(axis=1)).reshape(-1, k, m)
+    return frames, np.repeat(np.arange(n_recordings), n_frames)

@@ -128,13 +128,14 @@ def test_eighteen_macaques():
 def test_replicates_do_not_inflate_the_probabilities():
     X, y = ref.labelled_shapes(2, 1060, separation=0.05)
     copies = np.tile(X[:60], (3, 1, 1)) + 1e-3 * np.random.default_rng(0).normal(size=(180, 6, 3))
-    found, given, ignored = (
+    found, given, renumbered = (
         ke.ShapeDiscriminant().fit(copies, np.tile(y[:60], 3), groups).predict_proba(X[60:])
-        for groups in (None, np.tile(np.arange(60), 3), np.arange(180))
+        for groups in (None, np.tile(np.arange(60), 3), np.r_[0, np.arange(179)])
     )
-    brier = [np.mean((p[:, 1] - y[60:]) ** 2) for p in (found, given, ignored)]
-    assert abs(brier[0] - brier[1]) < 0.01
-    assert brier[2] > brier[0] + 0.02
+    brier = [np.mean((p[:, 1] - y[60:]) ** 2) for p in (found, given, renumbered)]
+    assert np.ptp(brier) < 0.01  # Groups that leave the copies apart do not switch the search off.
+    once = ke.ShapeDiscriminant().fit(X[:60], y[:60]).predict_proba(X[60:])
+    assert brier[0] < np.mean((once[:, 1] - y[60:]) ** 2) + 0.01
 
 
 def test_priors_act_by_bayes_rule():

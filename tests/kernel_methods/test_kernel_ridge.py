@@ -12,7 +12,7 @@ from helpers import reference as ref
 from helpers.estimator_contract import scikit_learn_checks
 from kendall_ext._kernel_methods import tuning
 from kendall_ext._support.parameters import as_equivalence
-from kendall_ext._kernel_methods.held_out import Folds, find_replicates
+from kendall_ext._kernel_methods.held_out import Folds
 from kendall_ext._kernel_methods.ridge_solvers import exact_spectrum, solve_by_cholesky
 
 
@@ -114,15 +114,15 @@ def test_replicates_are_found_and_do_not_cause_overfitting():
     X, y = regression(6, 260, noise=1.0)
     copies = np.tile(ke.preshape(X[:60]), (3, 1, 1))
     copies += 1e-3 * np.random.default_rng(0).normal(size=copies.shape)
-    found = find_replicates(copies, np.full(180, 3), as_equivalence(False), 1)
+    found = ke.find_replicates(copies)
     assert_array_equal(found, np.tile(np.arange(60), 3))
     once = ke.ShapeKernelRidge().fit(X[:60], y[:60]).score(X[60:], y[60:])
-    thrice, singly = (
+    thrice, numbered = (
         ke.ShapeKernelRidge().fit(copies, np.tile(y[:60], (3, 1)), groups).score(X[60:], y[60:])
         for groups in (None, np.arange(180))
     )
     assert thrice > once - 0.02
-    assert singly < once - 0.1
+    assert numbered > once - 0.02  # Groups that leave the copies apart do not switch the search off.
 
 
 @pytest.mark.parametrize(

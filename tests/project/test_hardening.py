@@ -73,12 +73,14 @@ CALLS = {
 # These exist to take gaps and faulty specimens.
 TOLERANT = {
     "LandmarkImputer": partial(fit_and_use, ke.LandmarkImputer),
+    "find_replicates": ke.find_replicates,
+    "evaluate_classifier": lambda X, **options: ke.evaluate_classifier(X, labels(X), **options).interval,
     "check_landmarks": lambda X, **options: str(ke.check_landmarks(X, **options)),
 }
 EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
-ELSEWHERE |= {"SpecimenError", "evaluate_classifier", "available_threads", "instruction_set"}
+ELSEWHERE |= {"SpecimenError", "available_threads", "instruction_set"}
 
 
 def spoiled(value):

@@ -13,6 +13,9 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 
+from sklearn.base import is_classifier
+from sklearn.model_selection import LeaveOneGroupOut
+
 import kendall_ext as ke
 from helpers import reference as ref
 
@@ -20,7 +23,9 @@ SKULLS, SEX = ke.datasets.load_macaques()
 
 
 def refits(model, X, y):
-    return cross_val_predict(model, X, y, cv=LeaveOneOut())
+    """Holds out each specimen with its copies."""
+    groups = ke.find_replicates(X, labels=y if is_classifier(model) else None)
+    return cross_val_predict(model, X, y, cv=LeaveOneGroupOut(), groups=groups)
 
 
 @pytest.mark.parametrize(("n_neighbors", "correct"), [(5, 12), (6, 14), (7, 13)])

@@ -3,25 +3,30 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar, cast, dataclass_transform
+from typing import Any, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from .._support.arrays import from_columns, named_columns
+from .._support.streams import subsample
+from .._support.parameters import generator
+from .guards import refuse_one_shape_in_calibration, require_varying_sizes
 from .._support.parameters import as_equivalence
 from .._support.streams import ShapeStream, is_large, is_small
 from .. import _core
-from .._support.arrays import Floats, as_floats, as_shapes, from_flat_rows
+from .._support.arrays import Floats, Indices, as_floats, as_shapes, from_flat_rows
 from .docstrings import PARAMETERS
 from .._support.parameters import kernel_options, threads
 
 _Class = TypeVar("_Class", bound=type)
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
 
+_SIZES_CHECKED = 1000  # Specimens of a stream, which may be too large to read once more.
 _SCALAR = (str, int, float, np.generic, type(None))
 # These say how a fitted model is run, and take effect without another fit.
 _READ_WHEN_PREDICTING = frozenset(
@@ -138,10 +143,14 @@ class ShapeEstimator(BaseEstimator):
 
     def _training_shapes(self, X: ArrayLike) -> Floats:
         """X as (n, k, m), perhaps the caller's own memory. Records k and m."""
-        array = as_floats(X, "X")
-        if array.ndim == 2:
-            shapes = from_flat_rows(array, "X", self.n_dim)
+        columns = named_columns(X, "X", self.n_dim)
+        array = as_floats(X, "X") if columns is None else from_columns(X, columns, "X")
+        if columns is not None or array.ndim == 2:
             validate_data(self, X, skip_check_array=True)  # Records a data frame's column names.
+        if columns is not None:
+            shapes, self.coordinate_columns_ = array, columns
+        elif array.ndim == 2:
+            shapes = from_flat_rows(array, "X", self.n_dim)
         else:
             shapes = as_shapes(array, "X", self.n_dim)[0]
         if len(shapes) == 0:
@@ -150,17 +159,38 @@ class ShapeEstimator(BaseEstimator):
             raise ValueError(f"X has shape {shapes.shape}, so its specimens have no coordinates.")
         self.n_landmarks_: int = shapes.shape[1]
         self.n_dim_: int = shapes.shape[2]
-        self.n_features_in_ = self.n_landmarks_ * self.n_dim_
+        if columns is None:
+            self.n_features_in_ = self.n_landmarks_ * self.n_dim_
         return shapes
+
+    def _columns_of(self, X: Any) -> Indices | None:
+        """The (k, m) positions of the coordinates in a new table, if any header tells them."""
+        trained: Indices | None = vars(self).get("coordinate_columns_")
+        if type(X) is np.ndarray or not hasattr(X, "columns"):  # Perhaps a data frame's values.
+            table = trained is not None and getattr(X, "shape", ())[1:] == (self.n_features_in_,)
+            return trained if table else None
+        if "feature_names_in_" not in vars(self):
+            return named_columns(X, "X", self.n_dim_)
+        if trained is None:  # The names told no layout, and are checked as scikit-learn does.
+            return None
+        wanted = vars(self)["feature_names_in_"][trained]
+        positions = {name: position for position, name in enumerate(X.columns)}
+        if not all(name in positions for name in wanted.flat):
+            if X.shape == wanted.shape:  # One shape, with a row for each landmark.
+                return None
+            validate_data(self, X, reset=False, skip_check_array=True)  # Lists the missing names.
+        return np.array([positions[name] for name in wanted.flat]).reshape(wanted.shape)
 
     def _new_shapes(self, X: ArrayLike) -> Floats:
         """X as (n, k, m) with the training set's k and m. A single (k, m) becomes (1, k, m)."""
         self._require_fitted()
-        array = as_floats(X, "X")
+        columns = self._columns_of(X)
+        array = as_floats(X, "X") if columns is None else from_columns(X, columns, "X")
         layout = (self.n_landmarks_, self.n_dim_)
         if array.shape[1:] == layout:
             return array
         if array.shape == layout:
+            refuse_one_shape_in_calibration()
             return array[np.newaxis]
         # Rows as wide as n_dim are one shape with the wrong k, but a single column is a table.
         if array.ndim == 2 and self.n_dim and (array.shape[1] != self.n_dim or self.n_dim == 1):
@@ -177,7 +207,7 @@ class ShapeEstimator(BaseEstimator):
     def _training_stream(self, X: Any) -> ShapeStream:
         """X without converting it, if it is large. Records k and m."""
         if isinstance(X, ShapeStream):
-            self._training_shapes(np.empty((1, *X.layout)))
+            self._training_shapes(np.ones((1, *X.layout)))
             return X
         if is_large(X) and (X.ndim == 3 or self.n_dim):
             self._training_shapes(X[:2])
@@ -192,7 +222,7 @@ class ShapeEstimator(BaseEstimator):
         """
         self._require_fitted()
         width = self._compiled.width
-        if is_large(X) and X[0].size == self.n_features_in_:
+        if is_large(X) and X[0].size == self.n_features_in_ and self._columns_of(X) is None:
             self._new_shapes(X[:2])
         else:
             X = self._new_shapes(X)
@@ -213,6 +243,18 @@ class KernelEstimator(ShapeEstimator):
     @property
     def _equivalence(self) -> _core.Equivalence:
         return as_equivalence(self._as_fitted("allow_reflection"), self._as_fitted("size_weight"))
+
+    def _training_shapes(self, X: ArrayLike) -> Floats:
+        shapes = super()._training_shapes(X)
+        require_varying_sizes(shapes, self._equivalence, self._threads)
+        return shapes
+
+    def _training_stream(self, X: Any) -> ShapeStream:
+        stream = super()._training_stream(X)
+        if self._equivalence.size_weight > 0:
+            sample = stream.take(subsample(len(stream), _SIZES_CHECKED, generator(0)))
+            require_varying_sizes(sample, self._equivalence, self._threads)
+        return stream
 
     def _kernel(self, gamma: float | str) -> _core.Kernel:
         """The kernel that the parameters describe, with this gamma."""

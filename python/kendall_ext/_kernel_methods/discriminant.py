@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from typing import ClassVar
+from .._geometry.replicates import known_groups
 from .._support.parameters import Seed
 from .._support.streams import subsample
 from .expansion import Expansion, expansion_of
@@ -49,7 +51,7 @@ class _Indicators(Targets):
     """One column for each class: 1 for its members and 0 for the others."""
 
     def __init__(self, labels: Indices, n_threads: int) -> None:
-        self.values = labels
+        self.values = self.labels = labels
         self.n_threads = n_threads
         self.counts = np.bincount(labels)
         self.columns = partial(_indicator_matrix, len(self.counts))
@@ -65,12 +67,6 @@ class _Indicators(Targets):
         members = np.split(np.argsort(self.values, kind="stable"), np.cumsum(self.counts)[:-1])
         drawn = [random.choice(m, q, replace=False) for m, q in zip(members, quotas, strict=True)]
         return np.sort(np.concatenate(drawn))
-
-    def most_replicates(self, indices: Indices) -> Indices:
-        """A tight set that is most of its class is the class, not one specimen measured again."""
-        labels = self.values[indices]
-        sizes: Indices = np.bincount(labels)[labels]
-        return sizes // 2
 
     def baseline(self, sample: Sample, counts: Floats | Indices) -> Floats:
         """The class shares of a training set with these counts, without each specimen's fold.
@@ -156,6 +152,8 @@ class ShapeDiscriminant(
     n_centers: int | None = None
     random_state: Seed = 0
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
+
     def _class_priors(self, counts: Indices) -> Floats:
         weights = as_floats(counts if self.priors is None else self.priors, "priors")
         if weights.shape != counts.shape or not ((weights > 0) & (weights < 1e300)).all():
@@ -170,7 +168,7 @@ class ShapeDiscriminant(
         """Fit to shapes X, (n, k, m), and labels y of any type.
 
         Specimens with the same value in `groups`, such as the leaves of one plant, are held out
-        together. Without it, only near-copies of a specimen are.
+        together, as are those that `find_replicates` relates.
         """
         stream = self._training_stream(X)
         self.classes_, labels = encode_labels(y, len(stream))
@@ -183,7 +181,8 @@ class ShapeDiscriminant(
         self.priors_ = self._class_priors(targets.counts)
         _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
 
-        ridge = fit_ridge(stream, targets, groups, RidgeOptions.of(self), hold_out=True)
+        known = known_groups(X, len(stream), groups)
+        ridge = fit_ridge(stream, targets, known, RidgeOptions.of(self), hold_out=True)
         solution, sample = ridge.solution, ridge.sample
         assert sample is not None
         self._keep_kernel(ridge.kernel)

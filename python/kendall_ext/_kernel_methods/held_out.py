@@ -1,4 +1,4 @@
-"""Closed-form held-out residuals of a linear smoother, and which specimens leave together."""
+"""Closed-form held-out residuals of a linear smoother."""
 
 from collections.abc import Iterator
 
@@ -9,64 +9,13 @@ from .. import _core
 from .._support.arrays import Floats, Indices
 from .._support.parameters import distance_options
 
-_MOST_REPLICATES = 16
-_REPLICATE_GAP = 0.85
-_CHUNK_NUMBERS = 2**19
+_CHUNK_NUMBERS = 2**19  # 4 MB, which stays in the cache.
 
 
 def chunks(count: int, numbers_each: int) -> Iterator[slice]:
     """Cut `count` items into runs of a bounded size in memory."""
     step = max(1, _CHUNK_NUMBERS // max(1, numbers_each))
     return (slice(first, first + step) for first in range(0, count, step))
-
-
-def encode_groups(groups: ArrayLike, n: int) -> Indices:
-    """Number the groups that the user gave."""
-    values = np.asarray(groups)
-    if values.shape != (n,):
-        raise ValueError(f"groups must have shape ({n},), one per specimen, got {values.shape}.")
-    try:
-        names, codes = np.unique(values, return_inverse=True)
-    except TypeError as error:
-        raise ValueError(f"groups mixes values that cannot be sorted: {error}") from error
-    if len(names) < 2:
-        raise ValueError("groups holds one group, but holding one out needs at least two.")
-    return codes
-
-
-def _isolated_sets(distances: Floats, neighbors: Indices, limits: Indices) -> Indices:
-    """The largest sets whose members are each other's nearest neighbours, before a gap."""
-    groups = np.arange(len(distances))
-    first = groups.copy()
-    for size in range(2, distances.shape[1] + 1):
-        first = np.minimum(first, neighbors[:, size - 2])
-        gap = np.maximum(distances[:, size - 2], 1e-12) < _REPLICATE_GAP * distances[:, size - 1]
-        names = np.where(gap & (size <= limits), first, -1)
-        agreed = (names >= 0) & (names[neighbors[:, : size - 1]] == names[:, None]).all(axis=1)
-        agreed &= np.bincount(first, agreed)[first] == size
-        groups[agreed] = first[agreed]
-    return groups
-
-
-def find_replicates(
-    shapes: Floats, limits: Indices, equivalence: _core.Equivalence, n_threads: int
-) -> Indices:
-    """For each specimen, the first member of its set of replicates.
-
-    Replicates are a few specimens that are each clearly nearer to all the others than to any
-    specimen outside. Held out singly they would predict each other, and tuning would overfit.
-    Holding out a chance set together does no harm. Specimen i joins a set larger than limits[i]
-    only if most specimens are in sets of that size.
-    """
-    count = min(_MOST_REPLICATES, len(shapes) // 8, limits.max())
-    if count < 2:
-        return np.arange(len(shapes))
-    index = _core.NeighborIndex(shapes, distance_options("embedding", equivalence), n_threads)
-    nearest = index.query(None, count, n_threads)
-    found = nearest.distances, nearest.indices
-    groups = _isolated_sets(*found, limits)
-    usual = int(np.median(np.bincount(groups)[groups]))
-    return _isolated_sets(*found, np.maximum(limits, usual)) if usual > limits.min() else groups
 
 
 class Folds:

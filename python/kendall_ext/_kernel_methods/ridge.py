@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
+from typing import ClassVar
+from .._geometry.replicates import known_groups
 from .._support.parameters import Seed
 from .._support.streams import subsample
 from .expansion import Expansion, expansion_of
@@ -89,6 +91,8 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
     n_centers: int | None = None
     random_state: Seed = 0
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
+
     def _targets(self, y: ArrayLike, n: int) -> _Numbers:
         return _Numbers(y, n, flag(self.fit_intercept, "fit_intercept"))
 
@@ -97,11 +101,13 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to shapes X, (n, k, m), and targets y, (n,) or (n, n_targets).
 
-        Specimens with the same value in `groups` are held out together while tuning.
+        Specimens with the same value in `groups` are held out together while tuning, as are those
+        that `find_replicates` relates.
         """
         stream = self._training_stream(X)
         targets = self._targets(y, len(stream))
-        ridge = fit_ridge(stream, targets, groups, RidgeOptions.of(self), hold_out=False)
+        known = known_groups(X, len(stream), groups)
+        ridge = fit_ridge(stream, targets, known, RidgeOptions.of(self), hold_out=False)
         self._keep_kernel(ridge.kernel)
         self.shapes_, self.alpha_ = ridge.centers, ridge.alpha
         self.dual_coef_ = np.ascontiguousarray(ridge.solution.coefficients * targets.unit)

@@ -12,7 +12,8 @@ from .. import _core
 from .._support.arrays import Floats, Indices
 from .._support.parameters import generator, number
 from .._support.streams import ShapeStream, subsample
-from .held_out import Folds, encode_groups, find_replicates
+from .._geometry.replicates import relate
+from .held_out import Folds
 from .low_rank import SAMPLE_SIZE, Span, center_count, require_matrices
 from .ridge_solvers import Solution, Spectrum, exact_spectrum, solve_by_cholesky
 
@@ -62,6 +63,7 @@ class Targets(ABC):
 
     values: NDArray[Any]  # One row for each training shape.
     columns: Callable[[NDArray[Any]], Floats]  # Some of those rows as a matrix. Sent to workers.
+    labels: Indices | None = None  # Each training shape's class, if the targets are classes.
     centered = True  # Whether the regression has an intercept.
 
     @abstractmethod
@@ -75,10 +77,6 @@ class Targets(ABC):
     def draw(self, size: int, random: np.random.Generator) -> Indices:
         """About `size` specimens to tune on."""
         return subsample(len(self.values), size, random)
-
-    def most_replicates(self, indices: Indices) -> Indices:
-        """For each of these specimens, the size of the largest set of replicates it may be in."""
-        return np.full(len(indices), len(indices))
 
 
 @dataclass
@@ -112,21 +110,24 @@ class RidgeFit(NamedTuple):
 class _Problem:
     stream: ShapeStream
     targets: Targets
-    groups: Indices | None
+    known: Indices | None  # The groups that were given, or that ids imply.
     options: RidgeOptions
 
-    def sample(self, indices: Indices, shapes: Floats) -> Sample:
+    def related(self, indices: Indices, shapes: Floats) -> Indices:
+        """Codes for these training shapes, equal for those that are held out together."""
         if len(indices) < 2:
             raise ValueError("Holding a specimen out needs at least two, but X has 1 sample.")
-        if self.groups is None:
-            limits = self.targets.most_replicates(indices)
-            equivalence = self.options.kernel.equivalence
-            folds = Folds(find_replicates(shapes, limits, equivalence, self.stream.n_threads))
-        else:
-            folds = Folds(self.groups[indices])
-            if folds.sizes[0] == len(indices):
-                raise ValueError("groups puts nearly all specimens in one group.")
-            _core.require_memory(40.0 * folds.sizes.max() ** 2, "Holding out the largest group")
+        known, labels = (None if a is None else a[indices] for a in (self.known, self.targets.labels))
+        equivalence = self.options.kernel.equivalence
+        return relate(shapes, known, labels, equivalence, self.stream.n_threads).codes
+
+    def sample(self, indices: Indices, shapes: Floats, codes: Indices) -> Sample:
+        folds = Folds(codes)
+        if folds.sizes[0] == len(indices):
+            raise ValueError(
+                "groups and the copies in X leave one group, but holding one out needs at least two."
+            )
+        _core.require_memory(40.0 * folds.sizes.max() ** 2, "Holding out the largest group")
         return Sample(indices, shapes, self.targets.columns(self.targets.values[indices]), folds)
 
     def choose(
@@ -168,8 +169,9 @@ def _fit_in_span(problem: _Problem, hold_out: bool) -> RidgeFit:
     shapes = stream.take(indices)
     centers = shapes[subsample(len(shapes), count, options.random)]
     kernel, alpha = _core.fit_kernel(shapes, options.kernel, n_threads), options.alpha or 0.0
-    sample = problem.sample(indices, shapes) if hold_out or options.tunes else None
-    spectrum = None
+    sample = spectrum = None
+    if hold_out or options.tunes:
+        sample = problem.sample(indices, shapes, problem.related(indices, shapes))
     if sample and options.tunes:
 
         def decompose(candidate: _core.Kernel) -> Spectrum:
@@ -196,9 +198,10 @@ def _fit_exactly(problem: _Problem, hold_out: bool) -> RidgeFit:
     require_matrices(n, 1, options.method)
     shapes = problem.stream.whole()
     kernel, alpha = _core.fit_kernel(shapes, options.kernel, n_threads), options.alpha or 0.0
+    codes = problem.related(np.arange(n), shapes) if hold_out or options.tunes else np.arange(n)
     if options.tunes:
         indices = targets.draw(_MOST_DECOMPOSED, options.random)
-        sample = problem.sample(indices, shapes[indices])
+        sample = problem.sample(indices, shapes[indices], codes[indices])
 
         def decompose(candidate: _core.Kernel) -> Spectrum:
             K = _core.kernel_matrix(sample.shapes, None, candidate, n_threads)
@@ -208,7 +211,7 @@ def _fit_exactly(problem: _Problem, hold_out: bool) -> RidgeFit:
         if len(indices) == n:
             solution = spectrum.solve(alpha, sample.targets, sample.folds)
             return RidgeFit(shapes, kernel, alpha, solution, sample)
-    everyone = problem.sample(np.arange(n), shapes) if hold_out else None
+    everyone = problem.sample(np.arange(n), shapes, codes) if hold_out else None
     K = _core.kernel_matrix(shapes, None, kernel, n_threads)
     columns, folds = targets.columns(targets.values), everyone.folds if everyone else None
     solution = solve_by_cholesky(K, columns, alpha, targets.centered, folds)
@@ -216,9 +219,8 @@ def _fit_exactly(problem: _Problem, hold_out: bool) -> RidgeFit:
 
 
 def fit_ridge(
-    stream: ShapeStream, targets: Targets, groups: ArrayLike | None, options: RidgeOptions, *, hold_out: bool
+    stream: ShapeStream, targets: Targets, known: Indices | None, options: RidgeOptions, *, hold_out: bool
 ) -> RidgeFit:
     """Tune and fit. With `hold_out`, the result has a sample and held-out predictions for it."""
-    codes = None if groups is None else encode_groups(groups, len(stream))
     fit = _fit_exactly if options.n_centers is None else _fit_in_span
-    return fit(_Problem(stream, targets, codes, options), hold_out)
+    return fit(_Problem(stream, targets, known, options), hold_out)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from .._estimator.transformer import LandmarkEditor
 from .._support.errors import SpecimenError
 from .. import _core
 from .._support.arrays import Floats
@@ -16,7 +17,7 @@ from .._geometry.spline import Spline
 
 
 @estimator
-class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
+class LandmarkImputer(LandmarkEditor):
     """Fill in missing (NaN) coordinates by thin-plate splines.
 
     The mean of the complete training specimens is bent onto the landmarks that a specimen has, and
@@ -77,10 +78,7 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
         shapes = self._new_shapes(X)
         energy, n_anchors = self._compiled
         filled = _core.impute(shapes, energy, n_anchors, self._threads)
-        layout = np.asarray(X).shape
-        if layout == self.mean_.shape:
-            return filled.reshape(layout)
-        return filled.reshape(len(filled), -1) if len(layout) == 2 else filled
+        return self._like_input(X, filled)
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]

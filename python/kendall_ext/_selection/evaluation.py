@@ -1,96 +1,113 @@
-"""Tunes a classifier, and measures it by nested cross-validation."""
+"""Measures a classifier by nested cross-validation."""
 
-import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
-
 from numpy.typing import ArrayLike
-from typing import NamedTuple
-from .._support.arrays import as_shapes
-from .._estimator.labels import encode_labels
-from .._kernel_methods.held_out import encode_groups
-from .._support.progress import progress_bar
-from .._support.arrays import Floats, Indices
+from sklearn.base import is_classifier
+
+from .._estimator.folds import Folds, require_testable_classes, stratified_folds
+from .._estimator.labels import Labels, encode_labels
+from .._geometry.replicates import known_groups, relate
 from .._kernel_methods.discriminant import ShapeDiscriminant
-from .._screening.imputer import LandmarkImputer
-from .._estimator.labels import Labels
 from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
-from .._support.progress import Progress
-from .._support.parameters import choice
-from .._svm import ShapeSVCCV
+from .._screening.imputer import LandmarkImputer
+from .._support.arrays import Floats, Indices, Mask, as_shapes
+from .._support.errors import renumbered
+from .._support.parameters import as_equivalence, choice, threads
+from .._support.progress import progress_bar
+from .classifiers import MODELS, fit_classifier
 
-Folds = list[tuple[Indices, Indices]]
-
-
-def make_folds(labels: Labels, groups: Indices, most: int) -> Folds:
-    """Shuffled folds of whole groups, stratified by the class of each group's first member."""
-    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    _, strata, counts = np.unique(labels[first], return_inverse=True, return_counts=True)
-    if counts.max() < 2:
-        strata, counts = np.zeros_like(strata), counts.sum()
-    splitter = StratifiedKFold(min(most, int(counts.max())), shuffle=True, random_state=0)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")  # Callers note these.
-        tests = [np.isin(codes, test) for _, test in splitter.split(strata, strata)]
-    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+_MANY_SPECIMENS = 500  # From here on five folds train on enough; below, ten waste less.
+# Folds share most of their training sets, so their errors are correlated. Nadeau and Bengio's
+# correction for that is this factor on the variance, for many folds.
+_OVERLAP = 2
+_Z = NormalDist().inv_cdf(0.975)
 
 
-def outer_folds(labels: Labels, groups: Indices) -> Folds:
-    return make_folds(labels, groups, 10 if len(labels) < 500 else 5)
+@dataclass(frozen=True)
+class Evaluation:
+    """What nested cross-validation found.
 
+    Attributes
+    ----------
+    accuracy : float
+    interval : tuple of float
+        A 95% confidence interval for the accuracy.
+    predicted : ndarray of shape (n,)
+        Each specimen's class under a model that saw neither it nor its relatives.
+    groups : ndarray of shape (n,)
+        Equal for the specimens that were held out together.
+    folds : list of (train, test)
+    """
 
-def tune(shapes: Floats, labels: Labels, groups: Indices, model: str, **options: Any) -> Any:
-    """The chosen kind of classifier, tuned on and fitted to these complete shapes."""
-    if model == "discriminant":
-        grouped = len(set(groups)) < len(groups)
-        return ShapeDiscriminant(**options).fit(shapes, labels, groups if grouped else None)
-    folds = make_folds(labels, groups, 5)
-    if model == "svm":
-        machine = ShapeSVCCV(cv=folds, **options).fit(shapes, labels)
-        machine.cv = len(folds)  # These folds fit no other data, so a saved model drops them.
-        return machine
-    counts = [count for count in (1, 3, 5, 9, 15) if count <= min(len(train) for train, _ in folds)]
-    neighbors = ShapeKNeighborsClassifier(**options)
-    search = GridSearchCV(neighbors, {"n_neighbors": counts}, cv=folds, error_score="raise")
-    return search.fit(shapes, labels).best_estimator_
-
-
-def held_out_predictions(
-    given: Floats, labels: Labels, groups: Indices, folds: Folds, model: str, progress: Progress, **options: Any
-) -> Labels:
-    """Each specimen's class under a model that was imputed, tuned and fitted without its fold."""
-    predicted = np.empty_like(labels)
-    for done, (train, test) in enumerate(folds):
-        shapes = given
-        if np.isnan(shapes).any():
-            if np.isnan(shapes[train]).any(axis=(1, 2)).all():
-                raise ValueError(
-                    "Too few specimens are complete: one fold's training set has none to estimate "
-                    "missing landmarks from. Drop the rarest landmarks."
-                )
-            imputer = LandmarkImputer(**options)
-            shapes = imputer.fit(shapes[train]).transform(shapes)
-        fitted = tune(shapes[train], labels[train], groups[train], model, **options)
-        predicted[test] = fitted.predict(shapes[test])
-        if progress:
-            progress((done + 1) / (len(folds) + 1))
-    return predicted
-
-
-class Evaluation(NamedTuple):
-    """What nested cross-validation found."""
-
-    predicted: Labels  # Each specimen's class under a model that never saw it.
     accuracy: float
-    folds: Folds  # The outer (train, test) indices.
+    interval: tuple[float, float]
+    predicted: Labels = field(repr=False)
+    groups: Indices = field(repr=False)
+    folds: Folds = field(repr=False)
+
+
+def accuracy_interval(correct: Mask, groups: Indices) -> tuple[float, float]:
+    """Wilson's interval for cross-validated predictions, at their effective sample size.
+
+    That is Kish's, from the variance between groups, less what the overlap of the folds costs.
+    """
+    sizes, share = np.bincount(groups), float(correct.mean())
+    n = least = len(groups) ** 2 / np.square(sizes).sum()  # If each group is one specimen's worth.
+    squares = np.square(np.bincount(groups, correct - share)).sum()
+    if squares > 0 and sizes.max() > 1:
+        variance = squares / len(groups) ** 2 * len(sizes) / (len(sizes) - 1)
+        n = np.clip(share * (1 - share) / variance, least, len(groups))
+    n /= _OVERLAP
+    center = (n * share + _Z**2 / 2) / (n + _Z**2)
+    half = _Z * np.sqrt(n * share * (1 - share) + _Z**2 / 4) / (n + _Z**2)
+    return max(0.0, float(center - half)), min(1.0, float(center + half))
+
+
+def cross_validate(
+    model: Any,
+    shapes: Floats,
+    labels: Labels,
+    groups: Indices,
+    steps: Sequence[Any],
+    options: dict[str, Any],
+    verbose: bool,
+) -> Evaluation:
+    """`evaluate_classifier` for groups that are settled. See `fit_classifier` for the rest."""
+    codes = encode_labels(labels, len(shapes))[1]
+    if groups.max() == 0:
+        raise ValueError("groups and the copies in X leave one group, so none can be held out.")
+    most = 10 if len(shapes) < _MANY_SPECIMENS else 5
+    folds = stratified_folds(codes, groups, most, shuffle=True)
+    require_testable_classes(codes, folds)
+    gappy, predicted = np.isnan(shapes).any(), np.empty_like(labels)
+    with progress_bar(verbose, "Cross-validating") as progress:
+        for done, (train, test) in enumerate(folds, 1):
+            complete, new = shapes, shapes[test]
+            with renumbered(train):
+                if gappy:
+                    imputer: Any = LandmarkImputer(**options)
+                    complete = shapes.copy()
+                    complete[train] = imputer.fit_transform(shapes[train])
+                fitted = fit_classifier(model, complete, labels, groups, train, steps, options)
+            with renumbered(test):
+                if gappy and not isinstance(fitted, ShapeDiscriminant | ShapeKNeighborsClassifier):
+                    new = imputer.transform(new)
+                predicted[test] = fitted.predict(new)
+            if progress:
+                progress(done / len(folds))
+    correct = predicted == labels
+    return Evaluation(float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds)
 
 
 def evaluate_classifier(
     X: ArrayLike,
     y: ArrayLike,
-    model: str = "svm",
+    model: Any = "discriminant",
     *,
     groups: ArrayLike | None = None,
     verbose: bool = False,
@@ -98,13 +115,37 @@ def evaluate_classifier(
     n_dim: int | None = None,
     n_jobs: int | None = None,
 ) -> Evaluation:
-    """Measure a classifier by nested cross-validation, as ``kendall-ext classify`` does."""
+    """Measure a classifier by nested cross-validation, as ``kendall-ext classify`` does.
+
+    The folds are stratified, with a fixed shuffle: 10 below 500 specimens and 5 from there on, or
+    fewer if the classes are small. Tuning and the estimation of missing landmarks see only each
+    training set, and specimens that `find_replicates` relates stay together in both.
+
+    Parameters
+    ----------
+    X : array of shape (n, k, m), or the result of `read_landmarks`
+        NaN marks what is missing.
+    y : array of shape (n,)
+    model : {"discriminant", "svm", "knn"} or estimator
+        `ShapeDiscriminant`, `ShapeSVCCV`, a `ShapeKNeighborsClassifier` that is tuned over 1, 3, 5,
+        9 and 15 neighbours, or any classifier or pipeline that takes (n, k, m) arrays.
+    groups : array of shape (n,), optional
+        Equal for specimens that are known to be related.
+    verbose : bool
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Evaluation
+        With ``accuracy``, its 95% ``interval``, ``predicted``, ``groups`` and ``folds``.
+    """
+    if not (hasattr(model, "fit") and is_classifier(model)):
+        choice(model, "model", MODELS)
     shapes = as_shapes(X, "X", n_dim)[0]
+    if not len(shapes):
+        raise ValueError("X holds no specimens.")
     classes, codes = encode_labels(y, len(shapes))
-    labels = classes[codes]
-    related = np.arange(len(shapes)) if groups is None else encode_groups(groups, len(shapes))
-    folds, model = outer_folds(labels, related), choice(model, "model", ("svm", "discriminant", "knn"))
+    known = known_groups(X, len(shapes), groups)
+    related = relate(shapes, known, codes, as_equivalence(allow_reflection), threads(n_jobs)).codes
     options = {"allow_reflection": allow_reflection, "n_jobs": n_jobs}
-    with progress_bar(verbose, "Cross-validating") as progress:
-        predicted = held_out_predictions(shapes, labels, related, folds, model, progress, **options)
-    return Evaluation(predicted, float(np.mean(predicted == labels)), folds)
+    return cross_validate(model, shapes, classes[codes], related, (), options, verbose)

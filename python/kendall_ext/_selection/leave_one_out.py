@@ -4,15 +4,38 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
 from .._support.arrays import as_floats
+from .._estimator.base import ShapeEstimator
+from .._geometry.replicates import groups_with_company
 from .._estimator.labels import Labels, one_per_specimen
+from .._geometry.replicates import encode, known_groups, relate
+from .._statistics.regression import GeodesicRegression
+from .._support.arrays import Indices, as_floats, as_shapes
+from .._support.errors import SpecimenError, renumbered
 from .._support.progress import progress_bar
+from .refits import refit, stages
 
 
-def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool = False) -> Labels:
-    """Predict each specimen with a copy of `estimator` that was fitted to all the others.
+def _related(estimator: Any, X: Any, targets: Labels, groups: ArrayLike | None) -> Indices:
+    """The rule of `find_replicates`, on the shapes if the estimator takes any."""
+    n = len(targets)
+    known = known_groups(X, n, groups)
+    ours = [stage for stage in stages(estimator) if isinstance(stage, ShapeEstimator)]
+    first = estimator.steps[0][1] if hasattr(estimator, "steps") else ours[0] if ours else None
+    if not ours or (first is not ours[0] and np.ndim(X) != 3):
+        return np.arange(n) if known is None else known
+    given, name = (targets, "y") if isinstance(ours[0], GeodesicRegression) else (X, "X")
+    shapes = as_shapes(given, name, ours[0].n_dim)[0]
+    labels = encode(targets, "y", n) if is_classifier(estimator) else None
+    return relate(shapes, known, labels, ours[-1]._equivalence, ours[-1]._threads).codes
+
+
+def leave_one_out(
+    estimator: Any, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, verbose: bool = False
+) -> Labels:
+    """Predict each specimen with a copy of `estimator` that saw neither it nor its relatives.
 
     Any scikit-learn estimator or pipeline works, by n refits. `ShapeSVC`,
     `ShapeKNeighborsClassifier` and an untuned `ShapeKernelRidge` give the same answers by exact
@@ -25,6 +48,9 @@ def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool =
         It is cloned, and stays as it is.
     X : array of shape (n, k, m), or whatever rows the estimator takes
     y : array of shape (n,), (n, n_targets), or (n, k, m) for `GeodesicRegression`
+    groups : array of shape (n,), optional
+        Equal for related specimens. They are held out together, in any tuning too, as are all that
+        `find_replicates` relates.
     verbose : bool
         Whether to show a progress bar.
 
@@ -33,14 +59,6 @@ def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool =
     ndarray
         The n held-out predictions.
     """
-    model = clone(estimator)
-    if hasattr(model, "_leave_one_out"):
-        if verbose and hasattr(model, "verbose"):
-            model.verbose = True
-        shortcut: Labels | None = model._leave_one_out(X, y)
-        if shortcut is not None:
-            return shortcut
-
     rows: Any = X.iloc if hasattr(X, "iloc") else np.atleast_1d(as_floats(X, "X"))
     n = len(rows[:])
     if n < 2:
@@ -48,20 +66,32 @@ def leave_one_out(estimator: Any, X: ArrayLike, y: ArrayLike, *, verbose: bool =
     targets = (
         np.asarray(y) if np.ndim(y) >= 2 and len(np.asarray(y)) == n else one_per_specimen(y, n)
     )
-    predictions = []
-    with progress_bar(verbose, "Refitting") as progress:
-        for i in range(n):
-            others = np.arange(n) != i
+    related = _related(estimator, X, targets, groups)
+    if related.max() == 0:
+        raise ValueError("groups and the copies in X leave one group, so none can be held out.")
+    tests = groups_with_company(related)
+    alone = np.flatnonzero(np.bincount(related)[related] == 1)
+
+    model, parts = clone(estimator), []
+    if len(alone) and hasattr(model, "_leave_one_out"):
+        if verbose and hasattr(model, "verbose"):
+            model.verbose = True
+        if (shortcut := model._leave_one_out(X, y)) is not None:
+            parts = [shortcut[alone]]
+    refits = tests if parts else [*alone[:, np.newaxis], *tests]
+    with progress_bar(verbose and bool(refits), "Refitting") as progress:
+        for done, test in enumerate(refits, 1):
+            train = np.delete(np.arange(n), test)
             try:
-                fitted = clone(estimator).fit(rows[others], targets[others])
-                predictions.append(fitted.predict(rows[i : i + 1]))
+                with renumbered(train), renumbered(train, "y", "y"):
+                    fitted = refit(estimator, rows, targets, related, train)
+                with renumbered(test):
+                    parts.append(fitted.predict(rows[test]))
+            except SpecimenError:
+                raise
             except ValueError as error:
-                failure = error
-                break
+                model.fit(rows[:], targets)  # A fault of all the data is raised as such.
+                raise ValueError(f"With specimen {test[0]} held out: {error}") from error
             if progress:
-                progress((i + 1) / n)
-        else:
-            return np.concatenate(predictions)
-    # A refit names a bad specimen by its place in that training set. A fit to all names it in X.
-    model.fit(rows[:], targets)
-    raise ValueError(f"With specimen {i} held out: {failure}") from failure
+                progress(done / len(refits))
+    return np.concatenate(parts)[np.argsort(np.concatenate([alone, *tests]))]

@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
+from .._estimator.transformer import ShapeTransformer
 from .. import _core
 from .._support.arrays import Floats
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
 from .._support.iteration import mean_options, warn_unless
 from .._support.parameters import flag
 
 
 @estimator
-class GPA(TransformerMixin, ShapeEstimator):
+class GPA(ShapeTransformer):
     """Superimpose specimens on their Procrustes mean.
 
     Parameters

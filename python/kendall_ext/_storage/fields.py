@@ -109,6 +109,7 @@ ESTIMATOR = Schema(
         "n_dim_": length("m"),
         "n_features_in_": length("features"),
         "feature_names_in_": labels("features").optional(),
+        "coordinate_columns_": integers("k", "m").optional(),
     },
 )
 CLASSES = Schema("", {"classes_": labels("c")})

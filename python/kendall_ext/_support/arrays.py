@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .frames import coordinate_columns
 from .parameters import integer
 
 Floats = NDArray[np.float64]
@@ -51,14 +52,30 @@ def _describe_ragged(values: Any, name: str) -> str:
     return f"{name} is ragged: every landmark needs the same number of coordinates."
 
 
+def named_columns(X: Any, name: str, n_dim: int | None) -> Indices | None:
+    """The (k, m) positions of the coordinates, if X is a data frame whose header names them."""
+    if type(X) is np.ndarray or not hasattr(X, "columns"):
+        return None
+    return coordinate_columns(X.columns, n_dim, name)
+
+
+def from_columns(table: Any, columns: Indices, name: str) -> Floats:
+    """The shapes in these columns of a data frame or an array. Other columns may hold text."""
+    rows = table.iloc if hasattr(table, "iloc") else table
+    return as_floats(rows[:, columns.ravel().tolist()], name).reshape(-1, *columns.shape)
+
+
 def as_shapes(X: ArrayLike, name: str = "X", n_dim: int | None = None) -> tuple[Floats, bool]:
     """Return X as (n, k, m), and whether it was a single (k, m) shape.
 
     With `n_dim`, a 2-D array of any other width is a table of flat rows x1, y1, z1, x2, ….
+    A data frame is read by its header, where that names landmarks and axes.
     """
-    array = as_floats(X, name)
     if n_dim is not None:
         n_dim = integer(n_dim, "n_dim", minimum=1)
+    if (columns := named_columns(X, name, n_dim)) is not None:
+        return from_columns(X, columns, name), False
+    array = as_floats(X, name)
     if array.ndim == 2:
         if array.shape[1] == n_dim or (n_dim is None and array.shape[1] <= _MOST_PLAIN_COLUMNS):
             return array[np.newaxis], True

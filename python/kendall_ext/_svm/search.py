@@ -1,6 +1,7 @@
 """Support vector classification with gamma and C chosen by cross-validation."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any, Self
 
@@ -10,6 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import LeaveOneOut, StratifiedGroupKFold, check_cv
 
+from typing import ClassVar
+from .._estimator.folds import Folds, require_testable_classes, stratified_folds
+from .._geometry.replicates import groups_with_company, known_groups, relate
 from .. import _core
 from .._support.arrays import Floats, Indices, as_floats
 from .._estimator.base import estimator, fitting
@@ -58,7 +62,8 @@ class ShapeSVCCV(OneVsOneClassifier):
         By default 1/64, 1/16, 1/4, 1 and 4 times "scale". The linear and polynomial kernels have
         no gamma, and search only C.
     cv : int, splitter, iterable of (train, test), or "loo", default=5
-        An integer means stratified folds, which keep groups together if `fit` gets ``groups``.
+        An integer means stratified folds, which keep together the specimens that
+        `find_replicates` relates, given the ``groups`` of `fit`.
         "loo" or ``LeaveOneOut()`` uses the shortcuts of `leave_one_out`, and scores all held-out
         predictions as one split.
     scoring : str or scorer, default="accuracy"
@@ -82,6 +87,8 @@ class ShapeSVCCV(OneVsOneClassifier):
     cv: Any = 5
     scoring: str | Callable[..., float] = "accuracy"
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
+
     @fitting
     def fit(
         self,
@@ -95,11 +102,19 @@ class ShapeSVCCV(OneVsOneClassifier):
         weights = sample_weights(sample_weight, len(shapes))
         scorer = None if self.scoring in (None, "accuracy") else get_scorer(self.scoring)
         Cs, gammas = _grid_values(self.Cs, "Cs"), self._gammas(shapes, weights)
-        folds = self._folds(shapes, labels, groups)
+        known = known_groups(X, len(shapes), groups)
+        related = relate(shapes, known, labels, self._equivalence, self._threads).codes
+        folds = self._folds(shapes, labels, groups, related)
         options = self._options("scale", Cs[0])
-        scores = self._held_out_scores(
-            shapes, labels, options, folds=folds, gammas=gammas, Cs=Cs, weights=weights
+        held_out = partial(
+            self._held_out_scores, shapes, labels, options, gammas=gammas, Cs=Cs, weights=weights
         )
+        scores = held_out(folds=folds)
+        if folds is None and (sets := groups_with_company(related)):
+            everyone = np.arange(len(shapes))
+            scores[:, np.concatenate(sets)] = held_out(
+                folds=[(np.delete(everyone, members), members) for members in sets]
+            )
 
         tests = [np.arange(len(shapes))] if folds is None else [test for _, test in folds]
         by_fold = np.split(scores, np.cumsum([len(test) for test in tests[:-1]], dtype=int), axis=1)
@@ -130,8 +145,8 @@ class ShapeSVCCV(OneVsOneClassifier):
         return [scale * factor for factor in _GAMMA_FACTORS]
 
     def _folds(
-        self, shapes: Floats, labels: Indices, groups: ArrayLike | None
-    ) -> list[tuple[Indices, Indices]] | None:
+        self, shapes: Floats, labels: Indices, groups: ArrayLike | None, related: Indices
+    ) -> Folds | None:
         """The folds, or None for leave-one-out."""
         if isinstance(self.cv, LeaveOneOut) or (isinstance(self.cv, str) and self.cv == "loo"):
             if groups is not None:
@@ -140,12 +155,14 @@ class ShapeSVCCV(OneVsOneClassifier):
         specimens = np.arange(len(shapes))
         try:
             splitter = check_cv(self.cv, labels, classifier=True)
-            if groups is not None and (self.cv is None or isinstance(self.cv, int | np.integer)):
-                splitter = StratifiedGroupKFold(splitter.get_n_splits())
-            folds = [
-                (specimens[train], specimens[test])
-                for train, test in splitter.split(shapes, labels, groups)
-            ]
+            is_count = self.cv is None or isinstance(self.cv, int | np.integer)
+            if is_count and groups is not None:
+                splits = StratifiedGroupKFold(splitter.get_n_splits()).split(shapes, labels, related)
+            elif is_count and related.max() + 1 < len(shapes):
+                splits = stratified_folds(labels, related, splitter.get_n_splits(), shuffle=False)
+            else:
+                splits = splitter.split(shapes, labels, groups)
+            folds = [(specimens[train], specimens[test]) for train, test in splits]
         except IndexError as error:
             raise ValueError(f"cv gave indices that do not fit X: {error}") from error
         except ValueError as error:
@@ -157,6 +174,7 @@ class ShapeSVCCV(OneVsOneClassifier):
                     f"{self.classes_[labels[train[0]]]}. Another class needs specimens, or groups, "
                     "in at least two folds."
                 )
+        require_testable_classes(labels, folds)
         return folds
 
     def _grades(

@@ -27,7 +27,7 @@ def _add_classify(parser: argparse.ArgumentParser) -> None:
     add("--labels", metavar="TABLE", help="a CSV or TSV table with more columns, joined by id")
     add("--labels-id-column", metavar="COLUMN", help="the column of ids in that table")
     add("--group", metavar="COLUMN", help="specimens that agree in it are held out together")
-    add("--model", choices=["svm", "discriminant", "knn"], default="svm", help="by default svm")
+    add("--model", choices=["discriminant", "svm", "knn"], default="discriminant", help="by default the first")
     add("--save", metavar="MODEL", help="write the model that is fitted to all specimens")
     add("--report", metavar="REPORT.html", help="write a self-contained page with figures")
 

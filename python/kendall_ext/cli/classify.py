@@ -6,7 +6,9 @@ from argparse import Namespace
 from .._screening.imputer import LandmarkImputer
 from .._support.progress import progress_bar
 from .._storage import save
-from .._selection.evaluation import evaluate_classifier, tune
+import numpy as np
+from .._selection.classifiers import fit_classifier
+from .._selection.evaluation import cross_validate
 from .files import check_outputs, naming
 from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
@@ -32,23 +34,26 @@ def run(arguments: Namespace) -> int:
     for line in [*(findings or ["The checks found no faults."]), *study.notes]:
         print(f"  {printable(line)}", flush=True)
 
-    imputer = LandmarkImputer(allow_reflection=arguments.allow_reflection)
+    options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
     with naming(study.ids):
-        complete = imputer.fit(study.shapes).transform(study.shapes)
-        options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-        predicted, _, folds = evaluate_classifier(
-            study.shapes, study.labels, arguments.model, groups=study.groups, verbose=sys.stderr.isatty(), n_dim=m, **options
+        evaluation = cross_validate(
+            arguments.model, study.shapes, study.labels, study.groups, (), options, sys.stderr.isatty()
         )
-    wanted = arguments.save or arguments.report
-    model = tune(complete, study.labels, study.groups, arguments.model, **options) if wanted else None
+        if arguments.save or arguments.report:
+            imputer = LandmarkImputer(**options).fit(study.shapes)
+            complete = imputer.transform(study.shapes)
+            model = fit_classifier(
+                arguments.model, complete, study.labels, study.groups, np.arange(n), (), options
+            )
+    predicted = evaluation.predicted
 
     by_group = f", keeping each {arguments.group} together" if arguments.group else ""
     method = (
-        f"Nested {len(folds)}-fold cross-validation{by_group}. "
+        f"Nested {len(evaluation.folds)}-fold cross-validation{by_group}. "
         "Precision, recall and F1 are means over the classes."
     )
     tables = {
-        method: summary_table(study.labels, predicted, arguments.model),
+        method: summary_table(study.labels, evaluation, arguments.model),
         "By class": class_table(study.labels, predicted),
         "Confusion matrix: true class by row, predicted by column": confusion_table(
             study.labels, predicted

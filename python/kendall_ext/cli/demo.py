@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+import numpy as np
 from .. import _core, datasets
 from .._selection.leave_one_out import leave_one_out
 from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
@@ -26,7 +27,7 @@ def run(arguments: Namespace) -> int:
         n, k, m = X.shape
         print(f"\n{name}: {n} specimens, {k} landmarks in {m}-D, {len(set(y))} classes")
         rows = [
-            [title, *mean_scores(y, leave_one_out(model, X, y))] for title, model in models.items()
+            [title, *mean_scores(y, leave_one_out(model, X, y), np.arange(n))] for title, model in models.items()
         ]
         print_table([["", *SCORE_NAMES], *rows])
     print("\nTwo classes of houses differ only in size, so shape alone can expect 87.5%.")

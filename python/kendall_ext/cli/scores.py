@@ -3,10 +3,13 @@
 import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from .._support.arrays import Indices
+from .._selection.evaluation import Evaluation, accuracy_interval
+
 from .._estimator.labels import Labels
 
 Table = list[list[object]]
-SCORE_NAMES = ["accuracy", "precision", "recall", "F1"]
+SCORE_NAMES = ["accuracy", "precision", "recall", "F1", "accuracy's 95% interval"]
 _WIDEST_HEADINGS = 60  # Characters. Beyond this, the columns of a confusion matrix are numbered.
 
 
@@ -14,19 +17,21 @@ def _percent(value: float) -> str:
     return f"{value:.1%}"
 
 
-def mean_scores(truth: Labels, predicted: Labels) -> list[str]:
-    """Accuracy, and the unweighted means over classes of precision, recall and F1."""
+def mean_scores(truth: Labels, predicted: Labels, groups: Indices) -> list[str]:
+    """Accuracy with its interval, and the means over classes of precision, recall and F1."""
     means = precision_recall_fscore_support(truth, predicted, average="macro", zero_division=0)
-    return [_percent(score) for score in ((predicted == truth).mean(), *means[:3])]
+    correct = predicted == truth
+    interval = " to ".join(map(_percent, accuracy_interval(correct, groups)))
+    return [_percent(correct.mean()), *map(_percent, means[:3]), interval]
 
 
-def summary_table(truth: Labels, predicted: Labels, model: str) -> Table:
+def summary_table(truth: Labels, evaluation: Evaluation, model: str) -> Table:
     classes, counts = np.unique(truth, return_counts=True)
     majority = np.full_like(truth, classes[counts.argmax()])
     return [
         ["", *SCORE_NAMES],
-        [model, *mean_scores(truth, predicted)],
-        ["majority class", *mean_scores(truth, majority)],
+        [model, *mean_scores(truth, evaluation.predicted, evaluation.groups)],
+        ["majority class", *mean_scores(truth, majority, evaluation.groups)],
     ]
 
 
@@ -36,7 +41,7 @@ def class_table(truth: Labels, predicted: Labels) -> Table:
     )
     rows = zip(np.unique(truth), counts, np.transpose(scores), strict=True)
     return [
-        ["class", "specimens", *SCORE_NAMES[1:]],
+        ["class", "specimens", *SCORE_NAMES[1:4]],
         *([label, count, *map(_percent, row)] for label, count, row in rows),
     ]
 

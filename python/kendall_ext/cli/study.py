@@ -9,6 +9,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from .._geometry.replicates import encode, known_groups, relate
+from .._support.parameters import as_equivalence, threads
 from .._support.arrays import Floats, Indices
 from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
@@ -51,15 +53,29 @@ def _column(data: Landmarks, name: str, flag: str) -> tuple[Labels, Any]:
     return np.array([f"{value:.15g}" for value in values]), present
 
 
-def _linked(n: int, checks: CheckReport, column: Labels | None) -> Indices:
-    """Joins specimens that share a group, a shape or an id, since they give each other away."""
-    links = [(finding.index, finding.other) for finding in checks if finding.other is not None]
-    if column is not None:
-        _, first, codes = np.unique(column, return_index=True, return_inverse=True)
-        links.extend(enumerate(first[codes]))
-    rows, columns = np.array(links, dtype=np.intp).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), (rows, columns)), shape=(n, n))
-    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
+def _relate(
+    shapes: Floats, ids: Labels, labels: Labels, column: Labels | None, arguments: Namespace
+) -> tuple[Indices, list[str]]:
+    """The groups to hold out, and notes on those that the user did not ask for."""
+    known = known_groups(None, len(shapes), column, ids)
+    equivalence, n_threads = as_equivalence(arguments.allow_reflection), threads(arguments.n_jobs)
+    with naming(ids.tolist()):
+        found = relate(shapes, known, encode(labels, "--label", len(labels)), equivalence, n_threads)
+    sizes, notes = np.bincount(found.codes), []
+    if repeated := [name for name, count in Counter(ids.tolist()).items() if 1 < count < len(ids)]:
+        notes.append(f"Held out together, as they have the same id: {listed(repeated)}.")
+    if found.are_frames:
+        notes.append(
+            f"The rows look like consecutive video frames, so {len(sizes)} runs of them are held "
+            "out whole. For new people or recordings, name those with --group."
+        )
+    elif found.copies:
+        sets = ["(" + listed(ids[members].tolist(), 4) + ")" for members in found.copies]
+        notes.append(
+            f"Held out together, as they look like repeated measurements of one specimen: "
+            f"{listed(sets, 3)}. That leaves {len(sizes)} independent groups."
+        )
+    return found.codes, notes
 
 
 def _check_classes(labels: Labels, groups: Indices, column: str) -> list[str]:
@@ -112,8 +128,6 @@ def prepare(data: Landmarks, arguments: Namespace) -> Study:
         notes.append(f"Left out, as they fail the checks (--keep-flagged uses them): {names}.")
     if not labelled.all():
         notes.append(f"Left out, as they have no label: {listed(ids[~labelled].tolist())}.")
-    if checks.of_kind("duplicate", "repeated_id"):
-        notes.append("Specimens with the same shape or id are held out together.")
     if np.isnan(data.coords[used]).any():
         rows = np.flatnonzero(used)
         with naming(ids[rows].tolist()):
@@ -122,11 +136,11 @@ def prepare(data: Landmarks, arguments: Namespace) -> Study:
             used[rows[at]] = False
             notes.append(f"Left out: {reason}")
         notes.append("Missing landmarks are estimated from the training specimens of each fold.")
-    groups = _linked(len(data), checks, group)[used]
-    notes += _check_classes(labels[used], groups, arguments.label)
+    relatives = None if group is None else group[used]
+    groups, grouped_notes = _relate(data.coords[used], ids[used], labels[used], relatives, arguments)
+    notes += grouped_notes + _check_classes(labels[used], groups, arguments.label)
     reference = checks.reference
     if not used.all():
-        relatives = None if group is None else group[used]
         reference = check_landmarks(data.coords[used], groups=relatives, **options).reference
     return Study(
         data.coords[used], ids[used].tolist(), labels[used], groups, checks, reference, notes

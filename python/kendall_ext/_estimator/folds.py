@@ -1,0 +1,39 @@
+"""Folds of whole groups."""
+
+import warnings
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+from .._support.arrays import Indices, Mask
+
+Folds = list[tuple[Indices, Indices]]
+
+
+def _split(test: Mask) -> tuple[Indices, Indices]:
+    return np.flatnonzero(~test), np.flatnonzero(test)
+
+
+def stratified_folds(labels: Indices, groups: Indices, most: int, *, shuffle: bool) -> Folds:
+    """Up to `most` folds of whole groups, stratified by the class of each group's first member."""
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+    _, strata, counts = np.unique(labels[first], return_inverse=True, return_counts=True)
+    if counts.max() < 2:
+        strata, counts = np.zeros_like(strata), counts.sum()
+    count = min(most, int(counts.max()))
+    splitter = StratifiedKFold(count, shuffle=shuffle, random_state=0 if shuffle else None)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")  # A fold may lack a class.
+        return [_split(np.isin(codes, test)) for _, test in splitter.split(strata, strata)]
+
+
+def require_testable_classes(labels: Indices, folds: Folds) -> None:
+    """Refuse folds that cannot tell a good classifier from a constant one."""
+    testable = np.zeros(labels.max() + 1, bool)
+    for train, test in folds:
+        testable[np.intersect1d(labels[train], labels[test])] = True
+    if testable.sum() < 2:
+        raise ValueError(
+            "cv holds whole classes out, so no choice is better than another. At least two classes "
+            "need specimens, or groups, in two folds or more."
+        )

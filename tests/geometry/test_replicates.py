@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+import kendall_ext as ke
+from helpers import reference as ref
+from kendall_ext._geometry import near_copies
+
+X = ref.random_shapes(0, 50, 10, 2, spread=0.05)
+
+
+def together(codes):
+    return np.equal.outer(codes, codes)
+
+
+@pytest.mark.parametrize(("times", "error"), [(2, 0.1), (2, 0.4), (3, 0.3), (12, 0.2)])
+def test_repeated_measurements_are_found_in_any_order(times, error):
+    order = np.random.default_rng(0).permutation(50 * times)
+    found = ke.find_replicates(ref.measured_again(X, times, error)[order])
+    assert_array_equal(together(found), together(order % 50))
+
+
+@pytest.mark.parametrize("side_by_side", [False, True])
+def test_the_order_of_a_file_shows_repeats_whose_error_is_large(side_by_side):
+    order = np.arange(100).reshape(2, 50).T.ravel() if side_by_side else np.arange(100)
+    found = ke.find_replicates(ref.measured_again(X, 2, error=0.9)[order])
+    assert together(found)[together(order % 50)].all()
+    assert found.max() >= 45
+
+
+def test_groups_ids_and_copies_merge():
+    shapes = np.concatenate([X, ref.measured_again(X[7:9], 1, 0.01), ref.reposed(X[20:21])])
+    groups = np.r_[0, 0, np.arange(2, 53)]
+    ids = np.array(["a", "b", "b", "", "", *map(str, range(48))])
+    found = ke.find_replicates(shapes, groups, ids=ids)
+    sets = [np.flatnonzero(found == code).tolist() for code in range(found.max() + 1)]
+    assert [s for s in sets if len(s) > 1] == [[0, 1, 2], [7, 50], [8, 51], [20, 52]]
+
+
+def test_ids_come_from_a_file(tmp_path):
+    ke.write_landmarks(tmp_path / "a.csv", X, ["a", "a", *map(str, range(48))])
+    assert_array_equal(ke.find_replicates(ke.read_landmarks(tmp_path / "a.csv")), np.r_[0, 0:49])
+
+
+@pytest.mark.parametrize(("n", "k", "m"), [(12, 3, 2), (18, 7, 3), (60, 4, 2), (200, 20, 3)])
+def test_independent_specimens_are_seldom_related(n, k, m):
+    samples = (ref.random_shapes(seed, n, k, m, spread=0.05) for seed in range(100))
+    assert np.mean([ke.find_replicates(sample).max() < n - 1 for sample in samples]) <= 0.08
+
+
+def test_the_example_data_have_no_relatives():
+    for shapes, labels in (ke.datasets.load_macaques(), ke.datasets.make_houses()):
+        assert_array_equal(ke.find_replicates(shapes, labels=labels), np.arange(len(shapes)))
+
+
+def test_a_tight_class_is_not_one_individual_unless_others_show_it():
+    shapes, individuals = ref.measured_again(X, 3), np.tile(np.arange(50), 3)
+    assert ke.find_replicates(shapes, labels=individuals).max() == 149
+    assert ke.find_replicates(shapes, labels=np.minimum(individuals, 1)).max() == 49
+
+
+def test_gaps_mirror_images_and_units():
+    shapes = ref.measured_again(X, 2)
+    shapes[::7, 3] = np.nan
+    shapes[50:] = ref.mirrored(shapes[50:])
+    for unit in (1, 2.0**600):
+        found = ke.find_replicates(unit * shapes, allow_reflection=True)
+        assert_array_equal(found, np.tile(np.arange(50), 2))
+    assert ke.find_replicates(shapes).max() > 90
+
+
+def test_a_large_set_is_searched_in_parts(monkeypatch):
+    monkeypatch.setattr(near_copies, "_LARGEST_SEARCH", 300)
+    shapes = ref.measured_again(ref.random_shapes(1, 500, 10, 2, spread=0.05), 2, error=0.02)
+    found = ke.find_replicates(shapes[np.r_[0:999]])
+    assert np.mean(found[:499] == found[500:]) > 0.95
+
+
+def test_frames_come_in_runs_and_sorted_specimens_do_not():
+    frames, recording = ref.video(0, 12, 50)
+    assert_array_equal(ke.find_replicates(frames, labels=recording % 2), recording)
+    runs = ke.find_replicates(frames, labels=recording)  # Each class needs several.
+    assert runs.max() == 59
+    assert (np.diff(runs) >= 0).all()
+    assert_array_equal(ke.find_replicates(frames, recording // 2), recording // 2)
+    for n_classes in (4, 20, 100):
+        shapes, labels = ref.labelled_shapes(0, 600, n_classes, separation=0.15)
+        assert ke.find_replicates(shapes[np.argsort(labels)]).max() > 590
+
+
+@given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19)), min_size=1, max_size=30))
+def test_components_agree_with_scipy(pairs):
+    first, second = np.array(pairs).T
+    graph = coo_array((np.ones(len(pairs)), (first, second)), shape=(20, 20))
+    found = near_copies.components(20, [near_copies.Links(first, second)])
+    assert_array_equal(together(found), together(connected_components(graph, directed=False)[1]))
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [([1, 2], r"groups must have shape \(50,\)"), ([np.nan, *range(49)], "missing for specimen 0")],
+)
+def test_bad_groups_are_named(groups, message):
+    with pytest.raises(ValueError, match=message):
+        ke.find_replicates(X, groups)
