@@ -5,7 +5,6 @@ import subprocess
 import sys
 import warnings
 from contextlib import nullcontext
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,13 +141,17 @@ def test_layouts_of_the_same_two_specimens(read, text):
         ("id;x1;y1;x2;y2\na;1.234;987;2;3", "line 2: '1.234' may have"),
         ("id\tx1\ty1\tx2\ty2\na\t1,234\t987\t2\t3", "line 2: '1,234' may have"),
         ("id;x1;y1;x2;y2\na;1.5;2.5;3.5;4\nb;1,234;2;3;4", "line 3: '1,234' has another"),
-        ("Tier,Punkt,x,y\na,1,1,2\na,2,3,4", "give id_column and landmark_column"),
+        (
+            "Tier,Punkt,x,y\na,1,1,2\na,2,3,4",
+            "give id_column and, if there is one, landmark_column",
+        ),
         ("label,l,p,s\na,1,2,3\nb,1,2,3\nSum,2,4,6", "line 4: 'Sum' sums up"),
         ("id,lm,x,y\n1,1,1,2\n2,2,3,4", "cannot be 2 specimens"),
         ("id,x,y\na,1,2\na,3,4\nb,5,6", "'b' has 1 rows"),
         ("id,lm,x,y\na,ear,1,2\na,eye,3,4\nb,Ear,1,2\nb,eye,3,4", "look like one landmark"),
-        ("a,1,2,3,4\nb,5,6,7,8", "give n_dim and order"),
-        ("PK\3\4\0\0", "not text"),
+        ("a,1,2,3,4\nb,5,6,7,8", "give n_dim=2, and order="),
+        ("PK\3\4\0\0", "no workbook"),
+        ("\0\1\2", "not text"),
         ("", "no landmarks found"),
     ],
     ids=lambda value: value[:30],
@@ -194,7 +197,8 @@ def test_options_settle_what_a_table_leaves_open(read):
         assert data.ids.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="order="):
         read(blocks, "a.csv", n_dim=2)
-    assert_array_equal(read("vole a\t1.5\t2\t3\t4\nvole b\t5\t6\t7\t8.25", n_dim=2).coords, TWO)
+    morphoj = "vole a\t1.5\t2\t3\t4\nvole b\t5\t6\t7\t8.25"
+    assert_array_equal(read(morphoj, n_dim=2, order="xyxy").coords, TWO)
     assert_array_equal(read("1.5 2\n3 4\n", n_dim=2).coords, TWO[:1])
     grouped = "id;x1;y1;x2;y2\na;1.234;987;2;3"
     assert read(grouped, decimal=",").coords[0, 0, 0] == 1234

@@ -93,7 +93,7 @@ def test_labels_join_by_id(text):
 @pytest.mark.parametrize(
     ("ids", "text", "message"),
     [
-        ("ab", "id,sex\na,f\nB,m", "no row for 'b', and no specimen for 'B'"),
+        ("ab", "id,sex\nA,f\nB,m", "no row for 'a', 'b', and no specimen for 'A', 'B'"),
         ("ab", "id,sex\na,f\nb,m\na,f", "line 4: several rows have the id 'a'"),
         ("aa", "id,sex\na,f", "several specimens have the id 'a'"),
         ("ab", "a,f\nb,m", "add a header"),

@@ -174,20 +174,24 @@ struct Marks {
     whole_numbers = whole_numbers || other.whole_numbers;
   }
 
-  void check(std::string_view text, char separator) const {
-    const auto refuse = [&](Index offset, const char* problem) {
-      fail("line ", line_at(text, offset), ": ", excerpt(Cursor(text, offset, separator).take()),
-           problem, "; give decimal='.' or decimal=','.");
+  [[nodiscard]] std::string doubt(std::string_view text, char separator) const {
+    const auto describe = [&](Index offset, const char* problem) {
+      return "line " + std::to_string(line_at(text, offset)) + ": " +
+             excerpt(Cursor(text, offset, separator).take()) + problem;
     };
     if (first[0] != kNowhere && first[1] != kNowhere) {
-      refuse(std::max(first[0], first[1]), " has another decimal mark than the numbers before it");
+      return describe(std::max(first[0], first[1]),
+                      " has another decimal mark than the numbers before it");
     }
-    // 1,234 beside 987. A point separates thousands only where semicolons separate cells.
+    // 1,234 beside 987. Programs that put points between thousands put no commas or spaces
+    // between cells.
+    const bool point_may_group = separator != ',' && separator != ' ';
     for (const int i : {0, 1}) {
-      if (first[i] != kNowhere && !certain[i] && whole_numbers && (i == 1 || separator == ';')) {
-        refuse(first[i], " may have a decimal mark or a thousands separator");
+      if (first[i] != kNowhere && !certain[i] && whole_numbers && (i == 1 || point_may_group)) {
+        return describe(first[i], " may have a decimal mark or a thousands separator");
       }
     }
+    return {};
   }
 };
 
@@ -251,8 +255,8 @@ class TableScanner {
         append(parts, whole);
       }
     }
-    if (layout_.decimal == 0) whole.marks.check(text_, layout_.separator);
-    Table table{std::move(whole.numbers), {}, std::move(whole.offsets)};
+    Table table{std::move(whole.numbers), {}, std::move(whole.offsets), {}};
+    if (layout_.decimal == 0) table.doubt = whole.marks.doubt(text_, layout_.separator);
     for (ColumnBuilder& text : whole.texts) table.texts.push_back(std::move(text.column));
     return table;
   }

@@ -22,7 +22,7 @@ struct Row {
 struct TableLayout {
   Index offset = 0;  ///< Where the first row of data starts.
   char separator = ',';
-  char decimal = 0;  ///< 0 takes the mark from the numbers, and refuses if they leave doubt.
+  char decimal = 0;          ///< 0 takes the mark from the numbers; see Table::doubt.
   std::vector<Index> slots;  ///< Each column's place in a row of numbers, or -1 for text.
   Index least_cells = 0;     ///< A shorter row is an error.
 };
@@ -37,6 +37,8 @@ struct Table {
   std::vector<double> numbers;  ///< Row-major, NaN for missing.
   std::vector<TextColumn> texts;
   std::vector<Index> offsets;  ///< Where each row starts.
+  /// Empty, or why the decimal mark is unclear, starting "line N: ". The numbers may then be wrong.
+  std::string doubt;
 };
 
 /// @throws std::invalid_argument starting "line N: ".

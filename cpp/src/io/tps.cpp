@@ -1,8 +1,11 @@
 #include "io/tps.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "io/text.hpp"
 #include "support/checks.hpp"
@@ -33,12 +36,17 @@ class TpsScanner {
     }
     if (file_.scales.empty()) fail("line 1: no LM= line opens a specimen.");
     close_specimen();
-    if (file_.coords.empty()) fail("line 1: the specimens have no landmarks and no curves.");
+    refuse_if_cut();
+    if (file_.coords.empty() && file_.curves.points.empty() && file_.outlines.points.empty()) {
+      fail("line 1: the specimens have no landmarks, curves or outlines.");
+    }
     for (TpsField& field : file_.fields) field.values.resize(file_.scales.size());
     return std::move(file_);
   }
 
  private:
+  enum Ending : std::uint8_t { kRow, kScale, kText };  ///< The last line of a specimen.
+
   bool find_line() {
     if (++n_lines_ % 65536 == 0) runner_.checkpoint();
     while (next_ != end_ && (is_blank(*next_) || is_line_end(*next_))) ++next_;
@@ -108,7 +116,10 @@ class TpsScanner {
   void read_key(std::string_view name, std::string_view value) {
     std::string key = lower_case(name);
     if (key == "comments") key = "comment";
-    if (key == "lm" || key == "lm3") {
+    const bool opens = key == "lm" || key == "lm3";
+    n_keys_ += !opens;
+    if (!opens && rows_ == declared_) ending_ = key == "scale" ? kScale : kText;
+    if (opens) {
       open_specimen(key == "lm3", value);
     } else if (file_.scales.empty()) {
       if (key != "id" && key != "image" && key != "scale") return;  // Part of a title.
@@ -118,7 +129,7 @@ class TpsScanner {
       close_group();
       group_line_ = line_;
       blocks_left_ = count(value);
-      in_outlines_ = key == "outlines";
+      traces_ = key == "outlines" ? &file_.outlines : &file_.curves;
     } else if (key == "points") {
       open_points(value);
     } else if (key == "scale") {
@@ -131,12 +142,13 @@ class TpsScanner {
   void open_specimen(bool in_3d, std::string_view value) {
     if (!file_.scales.empty()) close_specimen();
     specimen_line_ = line_;
+    n_keys_before_ = std::exchange(n_keys_, 0);
     file_.scales.push_back(std::numeric_limits<double>::quiet_NaN());
     if (in_3d && file_.m == 2) refuse(line_, "is 3-D, but earlier ones are 2-D; split the file.");
     if (in_3d) file_.m = 3;
     const std::string_view digits = value.substr(0, value.find_first_of(" \t"));
     open_block(digits, file_.coords);
-    blocks_.assign(1, declared_);
+    n_landmarks_ = declared_;
     if (digits.size() < value.size()) store("lm", "lm", trim(value.substr(digits.size())));
   }
 
@@ -144,15 +156,16 @@ class TpsScanner {
     close_block();
     if (blocks_left_ == 0) refuse(line_, "has more POINTS= blocks than its CURVES= declares.");
     --blocks_left_;
-    open_block(value, in_outlines_ ? file_.outline_coords : file_.coords);
-    (in_outlines_ ? file_.outline_sizes : blocks_).push_back(declared_);
-    if (in_outlines_) file_.outline_owners.push_back(std::ssize(file_.scales) - 1);
+    open_block(value, traces_->points);
+    traces_->sizes.push_back(declared_);
+    traces_->owners.push_back(std::ssize(file_.scales) - 1);
   }
 
   void open_block(std::string_view digits, std::vector<double>& target) {
     block_line_ = line_;
     declared_ = count(digits);
     rows_ = 0;
+    ending_ = declared_ > 0 ? kRow : kText;
     target_ = &target;
   }
 
@@ -171,22 +184,21 @@ class TpsScanner {
 
   void close_specimen() {
     close_group();
-    if (file_.blocks.empty()) file_.blocks = blocks_;
-    if (blocks_ == file_.blocks) return;
-    if (blocks_[0] != file_.blocks[0]) {
-      refuse(specimen_line_, "has ", blocks_[0], " landmarks, but the first has ", file_.blocks[0],
-             "; write a missing landmark as -1 -1.");
-    }
-    refuse(specimen_line_, "has curves of ", curve_sizes(blocks_), " points, but the first has ",
-           curve_sizes(file_.blocks), "; resample the curves to the same counts.");
+    ++n_endings_[ending_];
+    if (file_.scales.size() == 1) file_.k = n_landmarks_;
+    if (n_landmarks_ == file_.k) return;
+    refuse(specimen_line_, "has ", n_landmarks_, " landmarks, but the first has ", file_.k,
+           "; write a missing landmark as -1 -1.");
   }
 
-  static std::string curve_sizes(const std::vector<Index>& blocks) {
-    std::string text;
-    for (std::size_t i = 1; i < std::min<std::size_t>(blocks.size(), 30); ++i) {
-      text.append(i > 1 ? "+" : "").append(std::to_string(blocks[i]));
-    }
-    return text.empty() ? "0" : text;
+  /// A cut within the last number leaves a valid file. It shows in that the text stops without a
+  /// line end, at a kind of line with which no other specimen ends, and that keys are lacking.
+  void refuse_if_cut() const {
+    if (is_blank(text_.back()) || is_line_end(text_.back()) || ending_ == kText) return;
+    if (file_.scales.size() == 1 || n_endings_[ending_] > 1) return;
+    if (n_keys_ >= n_keys_before_) return;
+    refuse(end_ - 1, "stops in a number and lacks the lines that end the others, so the file ",
+           "seems cut short; restore it, or end the line if it is whole.");
   }
 
   void read_scale(std::string_view value) {
@@ -258,12 +270,16 @@ class TpsScanner {
 
   const char* line_ = nullptr;
   const char* specimen_line_ = nullptr;
-  std::vector<Index> blocks_;
+  Index n_landmarks_ = 0;
+  Index n_keys_ = 0;
+  Index n_keys_before_ = 0;  ///< Of the specimen before the open one.
+  Ending ending_ = kText;
+  std::array<Index, 3> n_endings_{};
 
   // A group is CURVES= or OUTLINES= with its blocks.
   const char* group_line_ = nullptr;
   Index blocks_left_ = 0;
-  bool in_outlines_ = false;
+  TpsTraces* traces_ = nullptr;
 
   // A block is LM= or POINTS= with its rows.
   const char* block_line_ = nullptr;

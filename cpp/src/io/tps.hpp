@@ -15,16 +15,22 @@ struct TpsField {
   std::vector<std::string> values;
 };
 
+/// The POINTS= blocks of all specimens, in file order. Their sizes may differ.
+struct TpsTraces {
+  std::vector<double> points;  ///< Rows of m, block after block.
+  std::vector<Index> owners;   ///< The specimen of each block.
+  std::vector<Index> sizes;
+};
+
 /// A TPS file as written: not scaled, and with its -1 codes.
 struct TpsFile {
+  Index k = 0;
   Index m = 0;
-  std::vector<Index> blocks;   ///< The number of landmarks, then of points on each curve.
-  std::vector<double> coords;  ///< Row-major (n, sum of blocks, m).
+  std::vector<double> coords;  ///< Row-major (n, k, m).
   std::vector<double> scales;  ///< One for each specimen; NaN where it has none.
   std::vector<TpsField> fields;
-  std::vector<double> outline_coords;  ///< Rows of m, outline after outline.
-  std::vector<Index> outline_owners;   ///< The specimen of each outline.
-  std::vector<Index> outline_sizes;
+  TpsTraces curves;
+  TpsTraces outlines;
 };
 
 /// Memory follows the rows that are there, never a declared count.

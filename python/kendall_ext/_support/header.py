@@ -12,7 +12,9 @@ LANDMARK_NAMES = (
     *("landmark", "landmarkid", "landmarkname", "landmarkno", "landmarknumber", "landmarkindex"),
     *("lm", "lmid", "lmk", "point", "pointid", "pt", "coordid", "coord", "keypoint", "vertex"),
 )
-CONFIDENCE_NAMES = ("confidence", "likelihood", "visibility", "conf", "vis", "score", "v", "c")
+CONFIDENCE_NAMES = ("confidence", "likelihood", "visibility", "conf")
+# These mean the same only where each landmark has such a column.
+_VAGUE_CONFIDENCE_NAMES = ("vis", "score", "v", "c")
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 _UNIT = r"(?: ?[(\[](?:[mcuµμ]?m|px|pixels?)[)\]]|[_.](?:[mcu]m|px))?"
@@ -188,7 +190,7 @@ def _assemble(header: Sequence[str], cells: list[Cell], *, sort: bool) -> Wide:
 def _confidence(header: Sequence[str], cells: list[Cell]) -> list[int]:
     """The columns named like those of x, but with a word such as visibility for the axis."""
     columns = {key(heading): column for column, heading in enumerate(header)}
-    for word in CONFIDENCE_NAMES:
+    for word in (*CONFIDENCE_NAMES, *_VAGUE_CONFIDENCE_NAMES):
         names = [key(header[c][:at] + word + header[c][at + 1 :]) for _, _, c, at in cells]
         if len(set(names) & columns.keys()) == len(cells):
             return [columns[name] for name in names]
@@ -217,6 +219,8 @@ def _other_layout(header: Sequence[str], columns: Sequence[int], sets: Sets) -> 
             if [number for number, _ in found] != list(range(1, len(found) + 1)):
                 raise ValueError(f"the {kind.title()}Coord columns must count 1, 2, 3, … in full.")
             return Wide([column for _, column in found], None)
+    if any(map(_LONE_AXIS.fullmatch, (header[column] for column in columns))):
+        return None  # ImageJ writes XM, YM and XStart, YStart beside X and Y.
     for style in _JOINED_STYLES:
         cells = _sets(header, columns, [style]).get((0, ""), [])
         counts = Counter(cell[0].lower() for cell in cells)

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
+from .._support.spelling import command_spelling
 from .arguments import build_parser
-from .reading import with_flags
 from .terminal import tell
 
 
@@ -21,8 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = "utf-8" if arguments.command == "predict" else None
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda text, *_, **__: tell(f"warning: {with_flags(str(text))}")
+        with warnings.catch_warnings(), command_spelling():
+            warnings.showwarning = lambda text, *_, **__: tell(f"warning: {text}")
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
         sys.stdout.flush()
         return status
@@ -37,5 +37,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         tell("error: out of memory")
     except (ValueError, ImportError) as error:
-        tell(f"error: {with_flags(str(error))}")
+        tell(f"error: {error}")
     return 2

@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._support.arrays import Floats
-from ._landmarks import Column, quoted, text_array
+from .._support.spelling import quoted
+from ._landmarks import Column, text_array
 
 EITHER_MARK = "\0"
 

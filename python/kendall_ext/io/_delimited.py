@@ -7,8 +7,10 @@ import numpy as np
 
 from .. import _core
 from .._support.arrays import Floats, Indices
+from .._support.spelling import option, quoted
 from ._cells import EITHER_MARK, numbers, typed_column, unprotect
-from ._landmarks import Column, Source, quoted
+from ._landmarks import Column
+from ._source import Source
 
 MOST_TITLE_ROWS = 50
 
@@ -34,6 +36,17 @@ class Row:
         return int(np.isfinite(numbers(self.cells)).sum())
 
 
+@dataclass
+class Body:
+    """Where a table's rows are, and what its columns are called."""
+
+    header: list[str]  # "" for a column without a heading.
+    separator: str
+    top: int  # The offset of the header, or else of the first row.
+    start: int
+    least_cells: int  # A shorter row is an error.
+
+
 def separators(source: Source) -> list[str]:
     """The separators that occur, likeliest first. Decimal commas make the comma the weakest."""
     head = source.text[:65536]
@@ -43,10 +56,11 @@ def separators(source: Source) -> list[str]:
 def rows(source: Source, separator: str, offset: int = 0) -> Iterator[Row]:
     """The filled rows near the top, from an offset on."""
     for _ in range(MOST_TITLE_ROWS):
-        cells, begin, offset = _core.next_row(source.text, offset, separator)
+        row = _core.next_row(source.text, offset, separator)
+        cells, offset = row.cells, row.end
         if not cells:
             return
-        yield Row(cells, begin, offset, separator)
+        yield Row(cells, row.begin, offset, separator)
 
 
 def headings(source: Source, header: Row) -> list[str]:
@@ -64,18 +78,26 @@ def headings(source: Source, header: Row) -> list[str]:
 
 
 def scan(
-    source: Source, separator: str, offset: int, width: int, columns: Sequence[int], least: int
+    source: Source, body: Body, columns: Sequence[int]
 ) -> tuple[Floats, dict[int, Texts], Indices]:
     """Read `columns` as an (n, len(columns)) array and the rest as text; also each row's offset."""
-    slots = [-1] * width
+    slots = [-1] * len(body.header)
     for slot, column in enumerate(columns):
         slots[column] = slot
-    decimal = source.options.decimal or EITHER_MARK
-    values, texts, offsets = _core.scan_table(source.text, offset, separator, decimal, slots, least)
+    decimal, n_threads = source.options.decimal or EITHER_MARK, source.options.n_threads
+    table = _core.scan_table(
+        source.text, body.start, body.separator, decimal, slots, body.least_cells, n_threads
+    )
+    if table.doubt:
+        raise ValueError(
+            f"{table.doubt}; give {option('decimal', '.')} or {option('decimal', ',')}."
+        )
+    offsets = table.offsets
     if len(offsets) == 0:
-        raise ValueError(f"{source.line(offset)}: no rows follow the header.")
+        raise ValueError(f"{source.line(body.start)}: no rows follow the header.")
     others = [column for column, slot in enumerate(slots) if slot < 0]
-    return values.reshape(len(offsets), -1), dict(zip(others, texts, strict=True)), offsets
+    texts = {c: (text.levels, text.codes) for c, text in zip(others, table.texts, strict=True)}
+    return table.numbers.reshape(len(offsets), -1), texts, offsets
 
 
 def table_of(source: Source, header: Sequence[str], texts: dict[int, Texts]) -> dict[str, Column]:

@@ -5,10 +5,13 @@ from collections import Counter
 import numpy as np
 
 from .. import _core
+from .._support.header import key
+from .._support.spelling import listing, option, quoted
 from ._cells import id_array, plain
-from ._delimited import Row, headings, rows, scan, separators, table_of
-from ._header import ID_NAMES, chosen_column, find_column, key
-from ._landmarks import Column, Landmarks, Source, listing, quoted
+from ._delimited import Body, Row, headings, rows, scan, separators, table_of
+from ._header import ID_NAMES, chosen_column, find_column
+from ._landmarks import Column, Landmarks
+from ._source import Source
 
 
 def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
@@ -20,7 +23,7 @@ def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
     # Short rows are filled up, so the file's size does not bound the table's.
     n_lines = max(map(source.text.count, "\r\n"))
     _core.require_memory(24.0 * len(header) * n_lines, "The table")
-    _, texts, offsets = scan(source, row.separator, row.end, len(header), [], 0)
+    _, texts, offsets = scan(source, Body(header, row.separator, row.begin, row.end, 0), [])
 
     keys = [key(name) for name in header]
     column = (
@@ -41,17 +44,25 @@ def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
         if not known.issuperset(ids) and known.intersection(images):
             ids = images
 
-    places = _match(source, ids, names, offsets, header[column])
+    # Records of one image are replicates of one specimen. Any other repeat may be a counter.
+    if "image" not in data.table or ids != _plain_list(data.table["image"]):
+        _refuse_repeats(ids)
+    places = np.array(_match(source, ids, names, offsets, header[column]))
+    labelled = places >= 0
     # Unused rows, such as units or a total, have no say in a column's type.
     for column, (levels, codes) in texts.items():
-        used, codes = np.unique(codes[places], return_inverse=True)
-        texts[column] = [levels[code] for code in used], codes
+        used, codes = np.unique(np.where(labelled, codes[places], -1), return_inverse=True)
+        texts[column] = [levels[code] if code >= 0 else "" for code in used], codes
     for name, values in table_of(source, header, texts).items():
-        if name in data.table and not np.array_equal(
-            values.astype(str), data.table[name].astype(str)
-        ):
+        own = data.table.setdefault(name, values)
+        if own is not values and not _agree(own[labelled], values[labelled]):
             raise ValueError(f"the landmarks have another column {quoted(name)}; rename this one.")
-        data.table[name] = values
+
+
+def _agree(one: Column, other: Column) -> bool:
+    if one.dtype.kind in "if" and other.dtype.kind in "if":
+        return np.array_equal(one, other, equal_nan=True)
+    return np.array_equal(one.astype(str), other.astype(str))
 
 
 def _plain_list(texts: Column) -> list[str]:
@@ -89,15 +100,18 @@ def _find_header(source: Source, id_names: tuple[str, ...], ids: set[str]) -> Ro
     return next((row for row in wide if len(row.filled()) >= usual), sample[end - 1])
 
 
-def _match(
-    source: Source, wanted: list[str], names: list[str], offsets: Column, heading: str
-) -> list[int]:
-    """The row of each specimen."""
-    if repeated := [name for name, count in Counter(wanted).items() if count > 1]:
+def _refuse_repeats(ids: list[str]) -> None:
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
         raise ValueError(
             f"several specimens have the id {listing(repeated)}, so labels cannot be joined; "
             "give each its own id."
         )
+
+
+def _match(
+    source: Source, wanted: list[str], names: list[str], offsets: Column, heading: str
+) -> list[int]:
+    """The row of each specimen, or -1."""
     if repeated := [name for name, count in Counter(names).items() if count > 1 and name]:
         row = names.index(repeated[0], names.index(repeated[0]) + 1)
         raise ValueError(
@@ -106,12 +120,18 @@ def _match(
     places = {name: row for row, name in enumerate(names) if name}
     known = set(wanted)
     unused = [name for name in places if name not in known]
-    if absent := [name for name in wanted if name not in places]:
+    absent = [name for name in wanted if name not in places]
+    if len(absent) == len(wanted):
         others = f", and no specimen for {listing(unused)}" if unused else ""
         raise ValueError(
             f"the column {quoted(heading)} has no row for {listing(absent)}{others}; make the ids "
-            "agree, or name another column with labels_id_column."
+            f"agree, or name another column with {option('labels_id_column')}."
+        )
+    if absent:
+        source.warnings.append(
+            f"{len(absent)} of {len(wanted)} specimens have no row, and are left unlabelled: "
+            f"{listing(absent)}."
         )
     if unused:
         source.warnings.append(f"no specimen has the id {listing(unused)}; those rows are unused.")
-    return [places[name] for name in wanted]
+    return [places.get(name, -1) for name in wanted]

@@ -1,24 +1,30 @@
-"""The result of reading, and the source that every format's reader works on."""
+"""The result of reading."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from .. import _core
 from .._support.arrays import Floats, Indices
+from .._support.spelling import listing, quoted
+from ._indexing import Curve, curve_indices, is_single, positions, renumber_curves
+
+__all__ = ["Column", "Landmarks", "coded_landmarks", "listing", "quoted", "text_array"]
 
 Column = NDArray[Any]
 
-_MOST_LISTED = 8
 _LONGEST_PADDED = 255
 
 
 @dataclass(eq=False, repr=False)
 class Landmarks:
-    """Specimens read from landmark files, in file order.
+    """Specimens read from landmark files, in file order. It goes wherever an array of shapes does.
+
+    ``data[specimens]`` and ``data[specimens, landmarks]`` take slices, masks, and lists of
+    positions, ids or names. They give a `Landmarks` whose attributes all follow the choice. One
+    position, id or name, or an index for the axes, gives plain coordinates, as an array would.
 
     Attributes
     ----------
@@ -30,14 +36,19 @@ class Landmarks:
     landmark_names : tuple of str, or None
         None if the file has no names, or only counts its landmarks.
     units : str or None
-        The unit of length, if the file states one.
+        The unit of length, if the format or the file states one.
     scale : ndarray of shape (n,), or None
         The SCALE factors of TPS files, NaN for a specimen without one. `coords` has been
         multiplied by them unless one is NaN.
-    curves : tuple of (start, stop)
-        The points of each TPS curve are ``coords[:, start:stop]``.
+    curves : tuple of (start, stop), or of lists of int
+        The points of each TPS curve are ``coords[:, start:stop]``. After `curve_points`, or once
+        landmarks are reordered, each curve is the list of its landmarks, as in `curve_indices`.
     outlines : dict of int to list of ndarray
-        The TPS outlines of the specimen at each index. They are not part of `coords`.
+        The TPS outlines of the specimen at each index, as they were digitised.
+    confidence : ndarray of shape (n, k), or None
+        The likelihood or visibility of each landmark, on the file's own scale.
+    wireframe : tuple of (int, int)
+        The pairs of landmarks that the file joins by a line.
     """
 
     coords: Floats
@@ -46,8 +57,25 @@ class Landmarks:
     landmark_names: tuple[str, ...] | None = None
     units: str | None = None
     scale: Floats | None = None
-    curves: tuple[tuple[int, int], ...] = ()
+    curves: tuple[Curve, ...] = ()
     outlines: dict[int, list[Floats]] = field(default_factory=dict)
+    confidence: Floats | None = None
+    wireframe: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `coords`."""
+        return self.coords.shape
+
+    @property
+    def ndim(self) -> int:
+        """That of `coords`."""
+        return self.coords.ndim
+
+    @property
+    def curve_indices(self) -> list[list[int]]:
+        """The landmarks along each curve. A closed outline repeats its first at the end."""
+        return [curve_indices(curve) for curve in self.curves]
 
     def __len__(self) -> int:
         return len(self.coords)
@@ -55,55 +83,59 @@ class Landmarks:
     def __repr__(self) -> str:
         return f"Landmarks(coords of shape {self.coords.shape}, table={list(self.table)})"
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Column:
+        if copy:
+            return np.array(self.coords, dtype=dtype)
+        if copy is False and dtype is not None and np.dtype(dtype) != self.coords.dtype:
+            raise ValueError(f"The coordinates cannot become {np.dtype(dtype)} without a copy.")
+        return np.asarray(self.coords, dtype=dtype)
 
-@dataclass
-class Options:
-    """The arguments of `read_landmarks` that single files need."""
+    def __getitem__(self, key: Any) -> Any:
+        keys = list(key) if isinstance(key, tuple) else [key]
+        if dots := [i for i, item in enumerate(keys) if item is Ellipsis]:
+            keys[dots[0] : dots[0] + 1] = [slice(None)] * (4 - len(keys))
+        if len(keys) > 3 or any(item is None for item in keys):
+            return self.coords[key]
+        specimens, landmarks, axes = keys + [slice(None)] * (3 - len(keys))
+        rows, points = self._rows(specimens), self._points(landmarks)
+        all_axes = isinstance(axes, slice) and axes == slice(None)
+        if all_axes and not is_single(specimens) and not is_single(landmarks):
+            return self._take(rows, points)
+        coords = self.coords[np.ix_(rows, points)][:, :, axes]
+        return coords[tuple(0 if is_single(k) else slice(None) for k in (specimens, landmarks))]
 
-    n_dim: int | None
-    order: str | None
-    id_column: str | None
-    landmark_column: str | None
-    decimal: str | None
-    markup: int | None
-    minus_one_missing: bool
+    def drop(self, *, specimens: Any = (), landmarks: Any = ()) -> "Landmarks":
+        """A copy without some specimens and landmarks, given by position, id, name or mask."""
+        n, k, _ = self.shape
+        rows = self._rows([specimens] if is_single(specimens) else specimens)
+        points = self._points([landmarks] if is_single(landmarks) else landmarks)
+        return self._take(np.delete(np.arange(n), rows), np.delete(np.arange(k), points))
 
+    def _rows(self, key: Any) -> Indices:
+        return positions(key, len(self), self.ids, "specimen")
 
-@dataclass
-class Source:
-    """One decoded file. Its reader raises messages without the path; the caller adds that."""
+    def _points(self, key: Any) -> Indices:
+        return positions(key, self.shape[1], self.landmark_names or (), "landmark")
 
-    text: str
-    stem: str
-    suffix: str
-    options: Options
-    warnings: list[str] = field(default_factory=list)
-
-    def line(self, offset: int) -> str:
-        """The words "line N" for an offset that the core gave."""
-        return f"line {_core.line_at(self.text, offset)}"
-
-    def lines(self) -> list[str]:
-        """Trimmed lines. str.splitlines would also cut at characters that names may hold."""
-        text = self.text.replace("\r\n", "\n").replace("\r", "\n")
-        return [line.strip() for line in text.split("\n")]
-
-    def default_ids(self, n: int) -> Column:
-        """Names after the file. Bare positions could match a label table by accident."""
-        return text_array([self.stem] if n == 1 else [f"{self.stem}_{i + 1}" for i in range(n)])
-
-    def dimension(self, n_values: int) -> int:
-        """The m of a flat row of coordinates in a format that does not store it."""
-        n_dim = self.options.n_dim
-        fitting = [m for m in ((n_dim,) if n_dim else (2, 3)) if n_values % m == 0]
-        if len(fitting) == 2:
-            raise ValueError(f"{n_values} coordinates may be 2-D or 3-D; give n_dim=2 or n_dim=3.")
-        if not fitting:
-            raise ValueError(
-                f"{n_values} values a specimen do not divide into landmarks of "
-                f"{n_dim or '2 or 3'} coordinates; check n_dim, and remove any other values."
-            )
-        return fitting[0]
+    def _take(self, rows: Indices, points: Indices) -> "Landmarks":
+        cells, kept = np.ix_(rows, points), points.tolist()
+        places = {old: new for new, old in enumerate(kept)}
+        names, outlines = self.landmark_names, self.outlines
+        whole = kept == list(range(self.shape[1]))
+        return replace(
+            self,
+            coords=self.coords[rows] if whole else self.coords[cells],
+            ids=self.ids[rows],
+            table={name: column[rows] for name, column in self.table.items()},
+            landmark_names=None if names is None else tuple(names[i] for i in kept),
+            scale=None if self.scale is None else self.scale[rows],
+            curves=self.curves if whole else renumber_curves(self.curves, kept),
+            outlines={i: outlines[row] for i, row in enumerate(rows.tolist()) if row in outlines},
+            confidence=None if self.confidence is None else self.confidence[cells],
+            wireframe=tuple(
+                (places[a], places[b]) for a, b in self.wireframe if a in places and b in places
+            ),
+        )
 
 
 def coded_landmarks(coords: Floats, code: float) -> tuple[Indices, Indices]:
@@ -119,15 +151,3 @@ def text_array(texts: Sequence[str]) -> Column:
     """An array of str. NumPy pads to the longest, so one with a long text holds objects."""
     longest = max(map(len, texts), default=0)
     return np.array(texts, dtype=f"U{longest or 1}" if longest <= _LONGEST_PADDED else object)
-
-
-def quoted(text: object) -> str:
-    """A user's text for a one-line message."""
-    text = str(text)
-    return repr(text if len(text) <= 80 else f"{text[:77]}...")
-
-
-def listing(names: Sequence[object] | Column) -> str:
-    """The first few names, and how many more there are."""
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(map(quoted, names[:_MOST_LISTED])) + more

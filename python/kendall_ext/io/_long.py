@@ -7,12 +7,14 @@ import numpy as np
 
 from .. import _core
 from .._support.arrays import Floats, Indices
-from ._cells import id_array, plain, unprotect
-from ._delimited import Texts, table_of
-from ._header import ID_NAMES, LANDMARK_NAMES, SPECIMEN_NAMES, chosen_column, find_column, key
-from ._landmarks import Column, Landmarks, Source, listing, quoted
-from ._names import arrange
+from .._support.header import CONFIDENCE_NAMES, arrange, key
+from .._support.spelling import listing, option, quoted
+from ._cells import id_array, numbers, plain, unprotect
+from ._delimited import Body, Texts, table_of
+from ._landmarks import Column, Landmarks
+from ._row_keys import rows_per_specimen, take_keys
 from ._slicer import specimen
+from ._source import Source
 
 _WHOLE_NUMBER = re.compile(r"[0-9]+(?:[.,]0*)?")
 _SPARSEST = 20  # With fewer than one landmark in this many, the keys are the wrong columns.
@@ -20,15 +22,17 @@ _SPARSEST = 20  # With fewer than one landmark in this many, the keys are the wr
 
 def read_long(
     source: Source,
-    header: Sequence[str],
+    body: Body,
     system: str | None,
     points: Floats,
     texts: dict[int, Texts],
     offsets: Indices,
 ) -> Landmarks:
+    header = body.header
     if system is not None:
         return _from_slicer(source, header, system, points, texts)
-    keys = [texts.pop(c) if c is not None else None for c in _key_columns(source, header, texts)]
+    confidence = _take_confidence(source, header, texts)
+    keys = take_keys(source, header, texts)
     for what, found in zip(("specimen", "landmark"), keys, strict=True):
         if found is not None and "" in found[0]:
             row = np.argmax(found[1] == found[0].index(""))
@@ -37,7 +41,9 @@ def read_long(
             )
     specimens, landmarks = keys
     if specimens is None:
-        ids, owners = source.default_ids(1), np.zeros(len(points), np.intp)
+        is_one = landmarks is not None and source.options.n_landmarks is None
+        size = len(points) if is_one else rows_per_specimen(source, body, offsets)
+        ids, owners = source.default_ids(len(points) // size), np.arange(len(points)) // size
     else:
         ids, owners = id_array(specimens[0]), specimens[1]
     if landmarks is None:
@@ -49,52 +55,36 @@ def read_long(
     if n * k > _SPARSEST * len(points) or n == len(points) > 1:
         raise ValueError(
             f"{len(points)} rows cannot be {n} specimens of {k} landmarks; name the right "
-            "columns with id_column and landmark_column."
+            f"columns with {option('id_column')} and {option('landmark_column')}."
         )
     slots = owners * k + places
     if len(slots) != n * k or not (slots[1:] > slots[:-1]).all():
         _check_pairs(source, ids, k, slots, landmarks, offsets)
-        _core.require_memory(8.0 * n * k * m, "The array of landmarks")
-        placed = np.full((n * k, m), np.nan)
-        placed[slots] = points
-        points = placed
+        points = _placed(points, slots, n * k)
+        confidence = None if confidence is None else _placed(confidence, slots, n * k)
     table = table_of(source, header, _per_specimen(source, header, texts, owners, n))
-    return Landmarks(points.reshape(n, k, m), ids, table, names)
+    confidence = None if confidence is None else confidence.reshape(n, k)
+    return Landmarks(points.reshape(n, k, m), ids, table, names, confidence=confidence)
 
 
-def _key_columns(
+def _take_confidence(
     source: Source, header: Sequence[str], texts: dict[int, Texts]
-) -> tuple[int | None, int | None]:
-    """The columns that name the specimen and the landmark."""
-    free = [column for column in texts if any(texts[column][0])]
-    options = source.options
+) -> Floats | None:
+    """Take the column of likelihoods from `texts`."""
+    for column, (levels, codes) in texts.items():
+        if key(header[column]) in CONFIDENCE_NAMES:
+            values = numbers(levels, source.options.decimal)
+            if not np.isinf(values).any():
+                del texts[column]
+                return values[codes]
+    return None
 
-    def take(names: Sequence[str], chosen: str | None = None, option: str = "") -> int | None:
-        left = [header[column] for column in free]
-        if chosen is not None:
-            return free.pop(chosen_column(left, chosen, option))
-        index = find_column([key(name) for name in left], names)
-        return None if index is None else free.pop(index)
 
-    landmark = take((), options.landmark_column, "landmark_column")
-    owner = take((), options.id_column, "id_column")
-    landmark = take(LANDMARK_NAMES) if landmark is None else landmark
-    # Beside a column called specimen, one called id is likelier the row's or the landmark's.
-    owner = take((*SPECIMEN_NAMES, *ID_NAMES)) if owner is None else owner
-    landmark = take(("label", "name", "id")) if landmark is None else landmark
-    unknown = [header[column] for column in free if header[column]]
-    if landmark is not None and owner is None and len(unknown) == 1:
-        levels, codes = texts[landmark]
-        if len(levels) < len(codes):  # Landmarks repeat, and one column can tell whose they are.
-            owner = next(column for column in free if header[column])
-    if landmark is None and unknown and options.id_column is None:
-        raise ValueError(
-            f"it is unclear which of the columns {listing(header)} name the specimen and the "
-            "landmark; give id_column and landmark_column, or call them specimen and landmark."
-        )
-    if landmark is None and owner is not None and len(texts[owner][0]) == len(texts[owner][1]):
-        return None, owner  # No name repeats, so these are the landmarks of one specimen.
-    return owner, landmark
+def _placed(values: Floats, slots: Indices, size: int) -> Floats:
+    _core.require_memory(8.0 * size * values[0].size, "The array of landmarks")
+    placed = np.full((size, *values.shape[1:]), np.nan)
+    placed[slots] = values
+    return placed
 
 
 def _places_by_order(ids: Column, owners: Indices) -> Indices:
@@ -143,8 +133,9 @@ def _check_pairs(
         row = np.flatnonzero(slots == slot)[1]
         raise ValueError(
             f"{source.line(offsets[row])}: specimen {quoted(ids[slot // k])} has landmark "
-            f"{quoted(landmarks[0][landmarks[1][row]])} twice; remove one row, or name the "
-            "specimen column with id_column."
+            f"{quoted(landmarks[0][landmarks[1][row]])} twice; remove one row, name the "
+            f"specimen column with {option('id_column')}, or give {option('n_landmarks')} if "
+            "there is none."
         )
     gaps = (counts.reshape(-1, k) == 0).any(axis=1)
     if gaps.any():
@@ -164,8 +155,8 @@ def _per_specimen(
         own[owners[filled]] = codes[filled]
         if (own[owners[filled]] == codes[filled]).all():
             kept[column] = levels, own
-        elif header[column]:
-            varying.append(header[column])
+        elif header[column] or not any(header):
+            varying.append(header[column] or f"column {column + 1}")
     if varying:
         source.warnings.append(
             f"the columns {listing(varying)} are left out, since they vary within a specimen."

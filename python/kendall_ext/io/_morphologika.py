@@ -5,8 +5,10 @@ import re
 import numpy as np
 
 from .._support.arrays import Floats
+from .._support.spelling import quoted
 from ._cells import count, numbers, typed_column
-from ._landmarks import Column, Landmarks, Source, quoted, text_array
+from ._landmarks import Column, Landmarks, text_array
+from ._source import Source
 
 _SECTION = re.compile(r"\[\s*([a-z ]+?)\s*+\]", re.IGNORECASE)
 _KNOWN = {"individuals", "landmarks", "dimensions", "names", "rawpoints"}
@@ -42,7 +44,23 @@ def read_morphologika(source: Source) -> Landmarks:
             except ValueError as error:
                 line = sections[name][0][0]
                 source.warnings.append(f"line {line}: [{name}] is left out, since {error}")
+    if "wireframe" in sections:
+        data.wireframe = _wireframe(source, sections["wireframe"], k)
     return data
+
+
+def _wireframe(source: Source, section: Section, k: int) -> tuple[tuple[int, int], ...]:
+    pairs = []
+    for number, line in section[1:]:
+        ends = numbers(line.split()).tolist()
+        if len(ends) != 2 or not all(1 <= end <= k and end.is_integer() for end in ends):
+            source.warnings.append(
+                f"line {number}: [wireframe] is left out, since {quoted(line)} is not two of the "
+                f"{k} landmarks."
+            )
+            return ()
+        pairs.append((int(ends[0]) - 1, int(ends[1]) - 1))
+    return tuple(pairs)
 
 
 def _split(lines: list[str]) -> dict[str, Section]:

@@ -1,42 +1,24 @@
-"""`read_landmarks`: from paths to decoded text, to the reader of each format, to one result."""
+"""`read_landmarks`: checks the arguments, reads each file, and makes one result of them."""
 
-import os
 import re
 import warnings
-from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from numbers import Integral
+from typing import Any, Literal
 
-import numpy as np
-from charset_normalizer import from_bytes
-
-from .. import _core
-from .._support.parameters import choice, flag, integer, number
+from .._support.parameters import choice, flag, integer, number, threads
+from .._support.spelling import listing, option
+from ._curves import add_curves
+from ._files import FilePath, Part, list_files, opened, path_text, read_file
 from ._label_table import join_labels
-from ._landmarks import Landmarks, Options, Source, coded_landmarks, listing
-from ._morphologika import read_morphologika
-from ._names import natural_key
-from ._nts import HEADER, read_nts
-from ._slicer import read_fcsv, read_markups
-from ._stack import apply_scale, stack
-from ._tables import read_table
+from ._landmarks import Landmarks
+from ._source import ColumnChoice, Options
+from ._stack import apply_scale, match_by_name, stack
+from ._stereomorph import read_stereomorph
 from ._tps import is_named_by_images, read_tps
 
-FilePath = str | os.PathLike[str]
-Result = TypeVar("Result")
-
-_BY_SUFFIX = {".tps": read_tps, ".nts": read_nts, ".dta": read_nts, ".fcsv": read_fcsv}
-_SUFFIXES = (*_BY_SUFFIX, ".json", ".csv", ".tsv", ".txt")
-_BY_CONTENT = {"tps": read_tps, "morphologika": read_morphologika, "fcsv": read_fcsv}
-_SIGNATURE = re.compile(
-    r"(?:[^\r\n]*+[\r\n]++){0,50}?[ \t\"]*+(?:(?P<tps>lm3?[ \t]*=[ \t]*\d)"
-    r"|(?P<morphologika>\[ *(?:individuals|landmarks|dimensions|names|rawpoints) *\])"
-    r"|(?P<fcsv>#[ \t]*(?:markups fiducial|fiducial list|coordinatesystem *=)))",
-    re.IGNORECASE,
-)
-_NTS_COMMENTS = re.compile(r"\s*+(?:[\"'][^\r\n]*+\s*+)*+")
-_JSON = re.compile(r"\s*+\{\s*+[\"}]")
-_USUAL_CODES = (9999.0, -9999.0, 999.0, -999.0)
-_MEMORY_PER_BYTE = 8.0
+__all__ = ["FilePath", "path_text", "read_landmarks"]
 
 
 def read_landmarks(
@@ -45,18 +27,28 @@ def read_landmarks(
     *,
     labels: FilePath | None = None,
     labels_id_column: str | None = None,
+    sheet: str | None = None,
+    labels_sheet: str | None = None,
+    columns: ColumnChoice | Iterable[ColumnChoice] | None = None,
     id_column: str | None = None,
     landmark_column: str | None = None,
     order: Literal["xyxy", "xxyy"] | None = None,
+    rows: Literal["specimens", "landmarks"] | None = None,
+    n_landmarks: int | None = None,
     decimal: Literal[".", ","] | None = None,
     missing: float | None = None,
     minus_one_missing: bool = True,
+    min_confidence: float | None = None,
+    curve_points: int | Iterable[int] | None = None,
     markup: int | None = None,
+    keypoints: str | None = None,
+    n_jobs: int | None = None,
 ) -> Landmarks:
-    """Read TPS, NTS, DTA, Morphologika, MorphoJ, 3D Slicer, CSV or TSV files.
+    """Read landmark files: those of digitising programs and pose trackers, tables and arrays.
 
-    The content tells the format. Where a file leaves its layout in doubt, the error names the
-    argument that settles it.
+    It reads TPS, NTS, DTA, Morphologika, MorphoJ, 3D Slicer, StereoMorph, .pts, MeshLab, ImageJ,
+    DeepLabCut, COCO, OpenPose, CSV, TSV, .xlsx and .npy. The content tells the format. Where a file
+    leaves its layout in doubt, the error names the argument that settles it.
 
     Parameters
     ----------
@@ -65,10 +57,15 @@ def read_landmarks(
     n_dim : int, optional
         The number of dimensions, for files that do not store it. Other files must agree with it.
     labels : path, optional
-        A CSV or TSV table whose columns are added to ``.table``, joined by id.
+        A table or workbook whose columns are added to ``.table``, joined by id.
     labels_id_column : str, optional
         The column of ids in `labels`. By default it is `id_column`, one with a usual heading such
         as id or specimen, or else the first.
+    sheet, labels_sheet : str, optional
+        The sheet with the landmarks, and that with the labels, in workbooks that have several.
+    columns : str, int, slice, range or compiled pattern, or a list of them, optional
+        The coordinate columns of a table: headings, a pattern such as ``"lh_*"``, a run such as
+        ``"V1:V42"``, or positions from 0. The other columns go to ``.table``.
     id_column : str, optional
         The column of specimen ids in a table of landmarks.
     landmark_column : str, optional
@@ -76,14 +73,28 @@ def read_landmarks(
     order : {"xyxy", "xxyy"}, optional
         The order of the columns where no header names the axes: landmark by landmark, or axis
         by axis.
+    rows : {"specimens", "landmarks"}, optional
+        What a row is, in a table with columns for many points. R's arrays have landmarks.
+    n_landmarks : int, optional
+        How many rows make a specimen, in a table with a row for each landmark and no ids. Other
+        files must agree with it.
     decimal : {".", ","}, optional
         The decimal mark of a table. The other mark may then separate thousands.
     missing : float, optional
         A landmark with this value on every axis is missing.
     minus_one_missing : bool, default=True
         Whether a TPS landmark that is -1 on every axis is missing, as tpsDig writes it.
+    min_confidence : float, optional
+        A landmark whose likelihood or visibility is below this is missing.
+    curve_points : int or sequence of int, optional
+        Resample TPS and StereoMorph curves and outlines to this many equally spaced points, ends
+        included: one count for all, or one for each. A count of 0 leaves a curve out.
     markup : int, optional
         Which markup to read, from 0, in Slicer files that hold several.
+    keypoints : str, optional
+        Which of OpenPose's sets, such as ``"hand_left"``, or of COCO's categories to read.
+    n_jobs : int, optional
+        The number of threads for a large table. By default all cores.
 
     Returns
     -------
@@ -97,147 +108,118 @@ def read_landmarks(
     OSError
         If a file cannot be opened.
     """
-    for value, name, allowed in ((order, "order", ("xyxy", "xxyy")), (decimal, "decimal", ".,")):
-        if value is not None:
-            choice(value, name, tuple(allowed))
-    for column, name in (
-        (id_column, "id_column"),
-        (landmark_column, "landmark_column"),
-        (labels_id_column, "labels_id_column"),
-    ):
-        if not isinstance(column, str | None):
-            raise ValueError(f"{name} must be the name of a column, got {column!r}.")
     options = Options(
-        None if n_dim is None else integer(n_dim, "n_dim", minimum=1),
-        order,
-        id_column,
-        landmark_column,
-        decimal,
-        None if markup is None else integer(markup, "markup", minimum=0),
-        flag(minus_one_missing, "minus_one_missing"),
+        n_dim=_integer(n_dim, "n_dim", 1),
+        n_landmarks=_integer(n_landmarks, "n_landmarks", 1),
+        columns=None if columns is None else _column_choices(columns),
+        order=_name(order, "order", ("xyxy", "xxyy")),
+        rows=_name(rows, "rows", ("specimens", "landmarks")),
+        id_column=_name(id_column, "id_column"),
+        landmark_column=_name(landmark_column, "landmark_column"),
+        decimal=_name(decimal, "decimal", (".", ",")),
+        missing=None if missing is None else number(missing, option("missing")),
+        minus_one_missing=flag(minus_one_missing, "minus_one_missing"),
+        min_confidence=None if min_confidence is None else _threshold(min_confidence),
+        curve_points=None if curve_points is None else _curve_counts(curve_points),
+        markup=_integer(markup, "markup", 0),
+        keypoints=_name(keypoints, "keypoints"),
+        n_threads=threads(n_jobs),
     )
-    code = None if missing is None else number(missing, "missing")
+    sheet, labels_sheet = _name(sheet, "sheet"), _name(labels_sheet, "labels_sheet")
+    labels_id_column = _name(labels_id_column, "labels_id_column")
     label_path = None if labels is None else path_text(labels, "labels")
-    files = _list_files(paths, label_path)
 
     notes: list[str] = []
-    parts = [_on_file(file, options, notes, lambda s: _read_source(s, code)) for file in files]
-    data = stack([part for part, _ in parts], files, notes)
-    if all(is_tps for _, is_tps in parts) and is_named_by_images(data):
-        data.table["tps_id"], data.ids = data.ids, data.table["image"].copy()
-    apply_scale(data, files[0] if len(files) == 1 else f"{files[0]} and the other files", notes)
+    parts = [read_file(file, options, notes, sheet) for file in list_files(paths, label_path)]
+    data = _combine(parts, options, notes)
     if label_path is not None:
-        _on_file(
-            label_path, options, notes, lambda source: join_labels(data, source, labels_id_column)
-        )
+        with opened(label_path, options, notes, labels_sheet, "labels_sheet") as (source, _):
+            join_labels(data, source, labels_id_column)
     for note in notes:
         warnings.warn(note, UserWarning, stacklevel=2)
     return data
 
 
-def path_text(path: object, name: str) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"{name} must be a path, got {type(path).__name__}.")
-    return os.fsdecode(path)
+def _combine(parts: list[Part], options: Options, notes: list[str]) -> Landmarks:
+    where = parts[0].path if len(parts) == 1 else f"{parts[0].path} and the other files"
+    if empty := [part.path for part in parts if len(part.data) == 0]:
+        if len(empty) == len(parts):
+            raise ValueError(f"{where}: no landmarks have been placed or detected.")
+        notes.append(f"The files {listing(empty)} hold no specimen, and are left out.")
+        parts = [part for part in parts if len(part.data)]
+    readers, samples = {part.reader for part in parts}, [part.data for part in parts]
+    if readers == {read_stereomorph}:
+        match_by_name(samples, notes)
+    data = stack(samples, [part.path for part in parts], notes)
+    if readers == {read_tps} and is_named_by_images(data):
+        data.table["tps_id"], data.ids = data.ids, data.table["image"].copy()
+
+    traces = [
+        trace._replace(specimen=start + trace.specimen)
+        for part, start in zip(parts, accumulate(map(len, samples), initial=0), strict=False)
+        for trace in part.traces
+    ]
+    if options.curve_points is not None:
+        try:
+            add_curves(data, traces, options.curve_points, notes)
+        except ValueError as error:
+            raise ValueError(f"{where}: {error}") from None
+    elif traces:
+        names = listing(list(dict.fromkeys(trace.name for trace in traces)))
+        advice = f"{where}: the curves {names} are read only with a count of points, such as "
+        advice += f"{option('curve_points', 20)}; a count of 0 leaves them out."
+        if data.shape[1] == 0:
+            raise ValueError(advice)
+        notes.append(advice)
+    if options.n_landmarks not in (None, data.shape[1]):
+        raise ValueError(
+            f"{where}: there are {data.shape[1]} landmarks, but "
+            f"{option('n_landmarks', options.n_landmarks)}."
+        )
+    apply_scale(data, where, notes)
+    return data
 
 
-def _list_files(paths: FilePath | Iterable[FilePath], labels: str | None) -> list[str]:
-    files = []
-    for item in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
-        path = path_text(item, "paths")
-        if not os.path.isdir(path):
-            files.append(path)
-            continue
-        names = sorted(sorted(os.listdir(path)), key=natural_key)
-        found = [
-            os.path.join(path, name)
-            for name in names
-            if name.lower().endswith(_SUFFIXES)
-            and not name.lower().startswith((".", "~$", "readme"))
-        ]
-        found = [
-            file
-            for file in found
-            if os.path.isfile(file) and not (labels and os.path.samefile(file, labels))
-        ]
-        if not found:
-            raise ValueError(f"{path}: the folder has no {', '.join(_SUFFIXES)} file.")
-        files += found
-    if not files:
-        raise ValueError("paths is empty; give a file or a folder.")
-    return files
+def _integer(value: Any, keyword: str, minimum: int) -> int | None:
+    return None if value is None else integer(value, option(keyword), minimum=minimum)
 
 
-def _on_file(
-    path: str, options: Options, notes: list[str], work: Callable[[Source], Result]
-) -> Result:
-    """Decode a file and work on it, with its path before every error and warning."""
-    stem, suffix = os.path.splitext(os.path.basename(path))
-    if stem.lower().endswith(".mrk"):
-        stem = stem[:-4]
-    try:
-        source = Source(_decode(path), stem, suffix.lower(), options)
-        result = work(source)
-    except ValueError as error:
-        message = " ".join(str(error).splitlines())
-        raise ValueError(f"{path}{',' if message.startswith('line ') else ':'} {message}") from None
-    notes += [f"{path}: {warning}" for warning in source.warnings]
-    return result
+def _name(value: Any, keyword: str, allowed: Sequence[str] = ()) -> str | None:
+    if value is None:
+        return None
+    if allowed:
+        choice(value, option(keyword), allowed)
+    if not isinstance(value, str):
+        raise ValueError(f"{option(keyword)} must be a name, got {value!r}.")
+    return value
 
 
-def _decode(path: str) -> str:
-    with open(path, "rb", buffering=0) as file:
-        _core.require_memory(_MEMORY_PER_BYTE * os.fstat(file.fileno()).st_size, "Reading it")
-        content = file.read()
-    # Columns of numbers look like no language, so the library is told to judge by validity.
-    match = from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=np.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8.")
-    return text
+def _threshold(value: Any) -> float:
+    threshold = number(value, option("min_confidence"))
+    if threshold != threshold:
+        raise ValueError(f"{option('min_confidence')} must be a number, got NaN.")
+    return threshold
 
 
-def _reader(source: Source) -> Callable[[Source], Landmarks]:
-    text = source.text
-    if _JSON.match(text):
-        return read_markups
-    # A table's ids may look like a signature, so there only the very start counts.
-    is_table = source.suffix in (".csv", ".tsv")
-    if signature := _SIGNATURE.match(text, 0, 24 if is_table else 16384):
-        return _BY_CONTENT[str(signature.lastgroup)]
-    comments = _NTS_COMMENTS.match(text, 0, 65536)
-    if comments and HEADER.match(text, comments.end()) and not is_table:
-        return read_nts
-    return _BY_SUFFIX.get(source.suffix, read_table)
+def _curve_counts(value: Any) -> int | list[int]:
+    several = isinstance(value, Iterable)
+    name = option("curve_points")
+    counts = [integer(count, name, minimum=0) for count in (value if several else [value])]
+    if {1, 2} & set(counts):
+        raise ValueError(f"{name} must be at least 3, or 0 to leave a curve out; got {value!r}.")
+    return counts if several else counts[0]
 
 
-def _read_source(source: Source, code: float | None) -> tuple[Landmarks, bool]:
-    """The file's specimens, and whether it is TPS."""
-    reader = _reader(source)
-    data = reader(source)
-    coords = data.coords
-    n_dim = source.options.n_dim
-    if n_dim not in (None, coords.shape[2]):
-        raise ValueError(f"it has {coords.shape[2]} dimensions, but n_dim={n_dim}.")
-    if code is not None:
-        coords[coded_landmarks(coords, code)] = np.nan
-
-    extremes = coords.min(), coords.max()
-    if extremes[0] != extremes[0]:
-        coords[np.isnan(coords).nonzero()[:2]] = np.nan
-        if (empty := np.isnan(coords[:, :, 0]).all(axis=1)).any():
-            source.warnings.append(f"every landmark is missing in {listing(data.ids[empty])}.")
-        extremes = np.fmin.reduce(coords, axis=None), np.fmax.reduce(coords, axis=None)
-    for value in extremes:
-        if value in _USUAL_CODES and len(coded := np.unique(coded_landmarks(coords, value)[0])):
-            source.warnings.append(
-                f"a landmark of {listing(data.ids[coded])} is {value:g} on every axis; give "
-                f"missing={value:g} if that means missing."
-            )
-    return data, reader is read_tps
+def _column_choices(value: Any) -> list[ColumnChoice]:
+    several = isinstance(value, Iterable) and not isinstance(value, str | range)
+    choices: list[ColumnChoice] = []
+    for item in value if several else [value]:
+        if isinstance(item, Integral) and not isinstance(item, bool):
+            choices.append(int(item))
+        elif isinstance(item, str | slice | range | re.Pattern):
+            choices.append(item)
+        else:
+            raise ValueError(f"columns takes headings, patterns or positions, got {item!r}.")
+    if not choices:
+        raise ValueError("columns is empty; name the coordinate columns.")
+    return choices

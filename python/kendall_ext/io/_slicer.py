@@ -1,21 +1,25 @@
 """3D Slicer's markups: .fcsv and .mrk.json. One file is one specimen, returned in LPS."""
 
-import json
 import math
 import re
+from sys import float_info
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._support.arrays import Floats
+from .._support.spelling import listing, option, position, quoted
 from ._cells import numbers
-from ._landmarks import Landmarks, Source, listing, quoted
+from ._keypoints import objects
+from ._landmarks import Landmarks
+from ._source import Source
 
 _SYSTEMS = {"0": "RAS", "RAS": "RAS", "1": "LPS", "LPS": "LPS"}
 _COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _SLICER_3_COLUMNS = "label,x,y,z,sel,vis"
 _STATUS = 14  # The header does not list this field.
+_DEFAULT_UNITS = "mm"
 _ABSENT = [math.nan] * 3
 
 
@@ -28,9 +32,8 @@ def specimen(source: Source, points: Floats, labels: list[str], system: object) 
         raise ValueError("it has no control points.")
     if name == "RAS":
         points[:, :2] *= -1
-    return Landmarks(
-        points[None], source.default_ids(1), {}, tuple(labels) if all(labels) else None
-    )
+    names = tuple(labels) if all(labels) else None
+    return Landmarks(points[None], source.default_ids(1), {}, names, _DEFAULT_UNITS)
 
 
 def _holds_a_point(line: str) -> bool:
@@ -71,7 +74,7 @@ def read_fcsv(source: Source) -> Landmarks:
 
     points, labels, widest = [], [], 0
     for number, line in rows:
-        cells = _core.next_row(line, 0, separator)[0]
+        cells = _core.next_row(line, 0, separator).cells
         widest = max(widest, len(cells))
         if len(cells) <= max(axes) + (widest > len(cells)):  # A short row may be cut within z.
             raise ValueError(f"line {number}: {quoted(line)} must have the fields {columns}.")
@@ -82,61 +85,50 @@ def read_fcsv(source: Source) -> Landmarks:
                 f"line {number}: the status {quoted(status)} must be 0 to 3; put a label or "
                 "description that holds a comma in quotes."
             )
-        position = [cells[axis] for axis in axes]
-        point = numbers(position).tolist() if status in ("", "2") else _ABSENT
+        place = [cells[axis] for axis in axes]
+        point = numbers(place).tolist() if status in ("", "2") else _ABSENT
         if math.inf in point:
-            raise ValueError(f"line {number}: the position {listing(position)} must be numbers.")
+            raise ValueError(f"line {number}: the position {listing(place)} must be numbers.")
         points.append(point)
         labels.append(cells[names.index("label")] if "label" in names else "")
     return specimen(source, np.array(points), labels, settings.get("coordinatesystem", "RAS"))
 
 
-def read_markups(source: Source) -> Landmarks:
-    try:
-        document = json.loads(source.text, parse_int=float)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"line {error.lineno}: damaged JSON ({error.msg}).") from None
-    except RecursionError:
-        raise ValueError("the JSON is nested too deeply to be Slicer markups.") from None
-    markups = _objects(document, "markups")
+def read_markups(source: Source, document: dict[str, Any]) -> Landmarks:
+    markups = objects(document, "markups")
     chosen = source.options.markup
     if not markups:
         raise ValueError("it has no markups.")
     if (len(markups) > 1 and chosen is None) or (chosen or 0) >= len(markups):
         kinds = listing([markup.get("name", markup.get("type")) for markup in markups])
         raise ValueError(
-            f"it has the markups {kinds}; choose one with markup=0 to {len(markups) - 1}."
+            f"it has the markups {kinds}; choose one with {option('markup', 0)} "
+            f"to {len(markups) - 1}."
         )
     markup = markups[chosen or 0]
-    controls = _objects(markup, "controlPoints")
+    controls = objects(markup, "controlPoints")
     points = np.array([_position(control, index) for index, control in enumerate(controls)])
     labels = [str(control.get("label") or "").strip() for control in controls]
     data = specimen(source, points, labels, markup.get("coordinateSystem", "LPS"))
     units = markup.get("coordinateUnits")
     if units:  # A name, or a code as [value, scheme, meaning].
         data.units = str(units[0] if isinstance(units, list) else units)
+        data.units = data.units.replace("µ", "u").replace("μ", "u")
     return data
-
-
-def _objects(parent: Any, key: str) -> list[dict[str, Any]]:
-    items = parent.get(key) if isinstance(parent, dict) else None
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise ValueError(f"it has no list of {key!r}; save it from Slicer as .mrk.json.")
-    return items
 
 
 def _position(control: dict[str, Any], index: int) -> list[float]:
     status = str(control.get("positionStatus", "defined")).lower()
     if status in ("undefined", "missing", "preview"):
         return _ABSENT
-    position = control.get("position")
-    where = f"control point {index} ({quoted(control.get('label', ''))})"
+    place = control.get("position")
+    where = f"control point {position(index)} ({quoted(control.get('label', ''))})"
     if status != "defined":
         raise ValueError(f"{where} has the unknown positionStatus {quoted(status)}.")
     if not (
-        isinstance(position, list)
-        and len(position) == 3
-        and all(type(value) is float and math.isfinite(value) for value in position)
+        isinstance(place, list)
+        and len(place) == 3
+        and all(type(value) in (int, float) and abs(value) <= float_info.max for value in place)
     ):
-        raise ValueError(f"{where} needs a position of three numbers, not {quoted(position)}.")
-    return position
+        raise ValueError(f"{where} needs a position of three numbers, not {quoted(place)}.")
+    return [float(value) for value in place]

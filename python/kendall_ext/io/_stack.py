@@ -2,8 +2,26 @@
 
 import numpy as np
 
-from ._landmarks import Column, Landmarks, listing, text_array
-from ._names import compare_names, numbering
+from .._support.header import numbering
+from .._support.spelling import listing, option
+from ._landmarks import Column, Landmarks, text_array
+from ._names import compare_names
+from ._stereomorph import PIXELS
+
+
+def match_by_name(parts: list[Landmarks], warnings: list[str]) -> None:
+    """Give all parts the landmarks that any has. StereoMorph saves only those that are placed."""
+    lists = [part.landmark_names or () for part in parts]
+    if any(len(own) != part.shape[1] for own, part in zip(lists, parts, strict=True)):
+        return
+    names = tuple(dict.fromkeys(name for own in [max(lists, key=len), *lists] for name in own))
+    places = {name: place for place, name in enumerate(names)}
+    if lacking := [part.ids[0] for part in parts if part.shape[1] < len(names)]:
+        warnings.append(f"Landmarks that other files name are missing in {listing(lacking)}.")
+    for own, part in zip(lists, parts, strict=True):
+        coords = np.full((len(part), len(names), part.shape[2]), np.nan)
+        coords[:, [places[name] for name in own]] = part.coords
+        part.coords, part.landmark_names = coords, names or None
 
 
 def stack(parts: list[Landmarks], paths: list[str], warnings: list[str]) -> Landmarks:
@@ -11,10 +29,13 @@ def stack(parts: list[Landmarks], paths: list[str], warnings: list[str]) -> Land
     if len(parts) == 1:
         return first
     for part, path in zip(parts, paths, strict=True):
-        if part.coords.shape[1:] != first.coords.shape[1:]:
+        if part.shape[1:] != first.shape[1:]:
+            advice = "read them apart"
+            if part.curves and first.curves and part.curves[0][0] == first.curves[0][0]:
+                advice = f"resample their curves, as with {option('curve_points', 20)}"
             raise ValueError(
-                "{}: it has {} landmarks in {}-D, but {} has {} in {}-D; read them apart.".format(
-                    path, *part.coords.shape[1:], paths[0], *first.coords.shape[1:]
+                "{}: it has {} landmarks in {}-D, but {} has {} in {}-D; {}.".format(
+                    path, *part.shape[1:], paths[0], *first.shape[1:], advice
                 )
             )
     data = Landmarks(
@@ -32,10 +53,20 @@ def stack(parts: list[Landmarks], paths: list[str], warnings: list[str]) -> Land
         (one, path), (other, other_path) = list(units.items())[:2]
         raise ValueError(f"{other_path}: it is in {other}, but {path} is in {one}; convert one.")
     data.units = next(iter(units), None)
+    if data.units == PIXELS and not all(part.units for part in parts):
+        raise ValueError(f"{units[PIXELS]}: it is in pixels, unlike other files; scale it.")
+    data.wireframe = next((part.wireframe for part in parts if part.wireframe), ())
+    if any(part.confidence is not None for part in parts):
+        data.confidence = np.concatenate(
+            [np.full(p.shape[:2], np.nan) if p.confidence is None else p.confidence for p in parts]
+        )
     curves = {part.curves: path for part, path in zip(parts, paths, strict=True) if part.curves}
     if len(curves) > 1:
         path, other_path = list(curves.values())[:2]
-        raise ValueError(f"{other_path}: its curves differ from those of {path}; resample them.")
+        raise ValueError(
+            f"{other_path}: its curves differ from those of {path}; resample them, as with "
+            f"{option('curve_points', 20)}."
+        )
     data.curves = next(iter(curves), ())
 
     if any(part.scale is not None for part in parts):

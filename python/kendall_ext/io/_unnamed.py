@@ -1,0 +1,162 @@
+"""Tables whose header, if they have one, does not name the axes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from .. import _core
+from .._support.header import Wide, key, split_number
+from .._support.spelling import option, position, quoted
+from ._cells import numbers
+from ._delimited import Body, Row, headings, rows
+from ._header import ID_NAMES, Long, columns_advice
+from ._source import Source
+
+_MOST_AXES = 3
+_FEWEST_COUNTING = 4  # Fewer cells that count could be a real point.
+
+
+def find_body(source: Source, samples: list[list[Row]]) -> Body:
+    """Where the numbers start, given the top rows as each separator splits them."""
+    sample = max(samples, key=_fit, default=[])
+    counts = Counter(len(row.cells) for row in sample if row.n_numbers() > 1)
+    usual = counts.most_common(1)[0][0] if counts else 0
+    # Empty cells at the end count only if some row fills them.
+    width = max((len(row.filled()) for row in sample if len(row.cells) == usual), default=0)
+    start = next((i for i, row in enumerate(sample) if _is_data(row, width)), None)
+    if start is None:
+        raise ValueError(
+            "line 1: no landmarks found; expected a landmark format such as TPS, or a table with "
+            "a header such as id,x1,y1,x2,y2 or specimen,landmark,x,y."
+        )
+    first, above = sample[start], sample[start - 1] if start else None
+    if above is not None and len(above.filled()) >= max(2, width - 1):
+        header = headings(source, above)[:width]
+        return Body(
+            header + [""] * (width - len(header)), first.separator, above.begin, above.end, width
+        )
+    if above is not None and _may_be_a_specimen(source, above, first):
+        raise ValueError(
+            f"{source.line(above.begin)}: {quoted(above.cells[0])} may be a title or a specimen "
+            "without coordinates; remove the row, or write NA in its cells."
+        )
+    if first.filled() in (["0", "1"], ["0", "1", "2"]):  # As pandas heads one specimen.
+        raise ValueError(
+            f"{source.line(first.begin)}: this may be a header or a landmark; write the header "
+            f"{first.separator.join('xyz'[:width])!r} in its place or above it."
+        )
+    return Body([""] * width, first.separator, first.begin, first.begin, width)
+
+
+def _fit(sample: list[Row]) -> float:
+    """The right separator sets the most numbers free, and leaves the least between them."""
+    counts = [(row.n_numbers(), len(row.filled())) for row in sample]
+    return sum(n_numbers**2 / n_cells for n_numbers, n_cells in counts if n_numbers > 1)
+
+
+def _is_data(row: Row, width: int) -> bool:
+    """It holds numbers or NA, and is neither a title nor a header that counts the columns."""
+    cells = [cell for cell in row.cells if cell]
+    found = [cell for cell, value in zip(cells, numbers(cells), strict=True) if value != np.inf]
+    counts = any(found == [str(first + i) for i in range(len(found))] for first in (0, 1))
+    if counts and (len(found) >= _FEWEST_COUNTING or key(row.cells[0]) in ("", *ID_NAMES)):
+        return False
+    return len(found) > 1 and (len(row.cells) >= width or 2 * len(found) >= width)
+
+
+def _may_be_a_specimen(source: Source, row: Row, below: Row) -> bool:
+    """A lone label directly above labelled rows, with as many cells as they have."""
+    if len(row.cells) != len(below.cells) or row.cells[0].startswith("#"):
+        return False
+    lines = [_core.line_at(source.text, each.begin) for each in (row, below)]
+    is_labelled = np.isinf(numbers(below.cells[:1])[0]) or row.cells[0].isdigit()
+    return bool(is_labelled) and lines[1] == lines[0] + 1
+
+
+def unnamed_layout(source: Source, body: Body, chosen: list[int] | None) -> Wide | Long:
+    """The layout that the options give to the `chosen` columns, or to those that stand out."""
+    columns = _evident_columns(source, body) if chosen is None else chosen
+    m, order = source.options.n_dim, source.options.order
+    if len(columns) == m or (chosen and m is None and 1 < len(columns) <= _MOST_AXES):
+        return Long(columns)
+    fitting = [d for d in ((m,) if m else (2, 3)) if len(columns) % d == 0]
+    if not fitting:
+        raise ValueError(
+            f"{len(columns)} columns do not divide into landmarks of {m or '2 or 3'} coordinates; "
+            f"say which are coordinates with {option('columns')}, counting from {position(0)}."
+        )
+    if m is None or order is None:
+        advice = [" or ".join(option("n_dim", d) for d in fitting)] if m is None else []
+        if order is None and len(columns) > _MOST_AXES:
+            advice.append(
+                f"{option('order', 'xyxy')} (landmark by landmark) or {option('order', 'xxyy')} "
+                "(all x first)"
+            )
+        raise ValueError(f"no header names the axes; give {', and '.join(advice)}.")
+    return Wide(in_landmark_order(columns, m, order), m)
+
+
+def in_landmark_order(columns: list[int], m: int, order: str) -> list[int]:
+    k = len(columns) // m
+    return (
+        columns if order == "xyxy" else [c for landmark in range(k) for c in columns[landmark::k]]
+    )
+
+
+def _evident_columns(source: Source, body: Body) -> list[int]:
+    """The one run of numeric columns, without a column at its edge that is of another kind."""
+    width = len(body.header)
+    sample = [
+        row.cells[:width]
+        for row in rows(source, body.separator, body.start)
+        if len(row.cells) >= width
+    ]
+    values = numbers([cell for cells in sample for cell in cells]).reshape(-1, width)
+    # By majority, so that a typing error is reported and does not cost its column.
+    n_numbers, n_texts = np.isfinite(values).sum(axis=0), np.isinf(values).sum(axis=0)
+    is_id = [key(heading) in ID_NAMES for heading in body.header]
+    columns = [c for c in range(width) if n_numbers[c] >= n_texts[c] and not is_id[c]]
+    while columns and not any(cells[columns[0]] for cells in sample):
+        del columns[0]
+    if sum(bool(body.header[column]) for column in columns) > _MOST_AXES:
+        columns = _series(body.header, columns)
+    if len(columns) < 2 or columns[-1] - columns[0] >= len(columns):
+        raise ValueError(
+            f"it is unclear which columns are coordinates; name them with {option('columns')}, "
+            f"or give their positions there, counting from {position(0)}."
+        )
+
+    # A class or a row number stands out as whole numbers beside fractions, or by counting.
+    is_whole = ~((values != np.floor(values)) & np.isfinite(values)).any(axis=0) & (n_numbers > 1)
+    fractions = [column for column in columns if not is_whole[column] and n_numbers[column] > 1]
+    inner = list(range(fractions[0], fractions[-1] + 1)) if len(fractions) > 1 else columns
+    if is_whole[inner].any():
+        inner = columns
+    first = values[:, columns[0]]
+    if inner == columns and len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all():
+        inner = columns[1:]
+    m = source.options.n_dim
+    if inner == columns or (m is None and len(columns) - len(inner) == 1):
+        return inner
+    if m and len(columns) - len(inner) < m and len(inner) % m == 0:
+        return inner  # Too few are set apart to be a landmark.
+    raise ValueError(
+        "some columns hold whole numbers unlike the rest, and may or may not be coordinates; give "
+        f"{columns_advice([''] * width, inner)} to leave them out, or "
+        f"{option('columns', range(columns[0], columns[-1] + 1))} to use them."
+    )
+
+
+def _series(header: Sequence[str], columns: list[int]) -> list[int]:
+    """The columns such as V1, V2, V3, if the header has just one such series."""
+    parts = {column: split_number(header[column]) for column in columns}
+    numbered = [(prefix, n - c, c) for c, (prefix, n) in parts.items() if n is not None]
+    runs = [[item[2] for item in run] for _, run in groupby(numbered, key=lambda item: item[:2])]
+    longer = [run for run in runs if len(run) > 1]
+    if len(longer) != 1:
+        return []
+    # V1, V2, V3, V5 is one series with a gap, not a series and a covariate.
+    alike = [c for prefix, _, c in numbered if prefix == parts[longer[0][0]][0]]
+    return alike if alike == longer[0] else []
