@@ -29,11 +29,22 @@ def long_record(name: str, points: np.ndarray) -> str:
     return "".join(f"{name},{i},{x:.5f},{y:.5f}\n" for i, (x, y) in enumerate(points, 1))
 
 
+def deeplabcut_record(name: str, points: np.ndarray) -> str:
+    return f"{name}," + ",".join(f"{x:.5f},{y:.5f},{x / 2000:.5f}" for x, y in points) + "\n"
+
+
+DEEPLABCUT_HEADER = (
+    f"scorer{',net' * 3 * K}\nbodyparts{''.join(f',part{i}' * 3 for i in range(K))}\n"
+    f"coords{',x,y,likelihood' * K}\n"
+)
+
+
 def write(path: Path, layout: str, size: int) -> None:
     header, record = {
         "TPS": ("", tps_record),
         "wide CSV": (f"id,species,{','.join(f'x{i},y{i}' for i in range(K))}\n", wide_record),
         "long CSV": ("id,landmark,x,y\n", long_record),
+        "DeepLabCut": (DEEPLABCUT_HEADER, deeplabcut_record),
     }[layout]
     random = np.random.default_rng(0)
     with path.open("w") as file:
@@ -58,13 +69,18 @@ def pandas_csv(path: Path, engine: str) -> np.ndarray:
     return pd.read_csv(path, engine=engine).iloc[:, 2:].to_numpy().reshape(-1, K, 2)
 
 
+def pandas_deeplabcut(path: Path) -> np.ndarray:
+    frame = pd.read_csv(path, header=[0, 1, 2], index_col=0)
+    return frame.to_numpy().reshape(-1, K, 3)[:, :, :2]
+
+
 def ours(path: Path) -> np.ndarray:
     return ke.read_landmarks(path).coords
 
 
 def run(bench: Bench) -> None:
     engines = ["c", "pyarrow"] if find_spec("pyarrow") else ["c"]
-    for layout in ("TPS", "wide CSV", "long CSV"):
+    for layout in ("TPS", "wide CSV", "long CSV", "DeepLabCut"):
         for label, size in (("50 kB", MEGABYTE // 20), ("100 MB", 100 * MEGABYTE)):
             work = f"`read_landmarks`, {layout}, {label}"
             if not bench.wants(work):
@@ -76,6 +92,8 @@ def run(bench: Bench) -> None:
                 if layout == "TPS":
                     compare({"ktch": partial(ktch_tps, path)}, target=3)
                     compare({"pandas": partial(pandas_tps, path)}, target=2)
+                elif layout == "DeepLabCut":
+                    compare({"pandas": partial(pandas_deeplabcut, path)}, target=2)
                 else:
                     compare(
                         {f"pandas ({e})": partial(pandas_csv, path, e) for e in engines}, target=2

@@ -1,9 +1,9 @@
 #include <limits>
 
-#include "../src/io/table.hpp"
-#include "../src/io/text.hpp"
-#include "../src/io/tps.hpp"
 #include "common.hpp"
+#include "io/table.hpp"
+#include "io/text.hpp"
+#include "io/tps.hpp"
 
 // The scanners serve the Python readers alone, so their headers are not public.
 
