@@ -129,6 +129,7 @@ def long(header, *columns):
         (long("Tier,x,y", "111222"), {"id_column": "Tier"}),
         (long("Tier,x,y", "111222"), {"n_landmarks": 3}),
         (long("id,label,x,y", "123123", "aaabbb"), {"id_column": "label", "landmark_column": "id"}),
+        (long(" ,Area,X,Y", "123123", "000000"), {"n_landmarks": 3}),
         (long("landmark,x,y", "123123"), {"n_landmarks": 3}),
         (long("", "aaabbb"), {"id_column": "column1"}),
     ],

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from .spelling import listing, quoted
 
@@ -39,10 +40,11 @@ _JOINED_STYLES = [
     for pattern in (r"(?P<axis>[xyzXYZ])(?P<name>.+?)", r"(?P<name>.+?)(?P<axis>[xyzXYZ])")
 ]
 _FEWEST_JOINED = 3  # Two landmarks could be the xmin, ymin, xmax, ymax of a box.
+_MOST_DIGITS = 9  # A longer number is a code, not a count.
 _LONGEST_HEADING = 300  # Bounds the time that the patterns take.
 
-# A coordinate column: its landmark, its axis, its position and where the axis is in its heading.
-Cell = tuple[str, str, int, int]
+# A coordinate column: its landmark, its axis, its position and its parsed heading.
+Cell = tuple[str, str, int, re.Match[str]]
 # The columns of each style and prefix.
 Sets = dict[tuple[int, str], list[Cell]]
 
@@ -68,19 +70,21 @@ class SeveralSetsError(ValueError):
 
 def key(heading: str) -> str:
     """A heading without its letter case and punctuation."""
-    return _PUNCTUATION.sub("", heading).lower()
+    return (heading if heading.isalnum() else _PUNCTUATION.sub("", heading)).lower()
 
 
 def split_number(name: str) -> tuple[str, int | None]:
     """("lm", 7) for LM07. A name that does not end in a number has None."""
     prefix = name.rstrip("0123456789")
-    if not 0 < len(name) - len(prefix) < 10:
+    if not 0 < len(name) - len(prefix) <= _MOST_DIGITS:
         return name, None
     return prefix.lower(), int(name[len(prefix) :])
 
 
 def numbering(names: Sequence[str]) -> list[int] | None:
     """The numbers of names that differ in nothing but a last number, such as F-1, F-2."""
+    if all(map(str.isdecimal, names)) and 0 < max(map(len, names), default=0) <= _MOST_DIGITS:
+        return list(map(int, names))
     parts = [split_number(name) for name in names]
     found = [number for prefix, number in parts if number is not None and prefix == parts[0][0]]
     return found if found and len(found) == len(names) else None
@@ -137,16 +141,16 @@ def wide_layout(header: Sequence[str], chosen: Sequence[int] | None = None) -> W
 
     style, cells = usable[0][0], paired.pop(usable[0])
     strays = _strays(cells) if style > _LITERAL and chosen is None else set()
-    layout = _assemble(
-        header, [cell for cell in cells if cell[0] not in strays], sort=style != _LITERAL
-    )
+    kept = [cell for cell in cells if cell[0] not in strays] if strays else cells
+    layout = _assemble(header, kept, sort=style != _LITERAL)
     layout.left_out = [header[cell[2]] for found in paired.values() for cell in found]
-    layout.left_out += [header[cell[2]] for cell in cells if cell[0] in strays]
+    if strays:
+        layout.left_out += [header[cell[2]] for cell in cells if cell[0] in strays]
     return layout
 
 
 def _axes(cells: list[Cell]) -> set[str]:
-    return {cell[1] for cell in cells}
+    return set(map(itemgetter(1), cells))
 
 
 def _sets(header: Sequence[str], columns: Sequence[int], styles: list[re.Pattern[str]]) -> Sets:
@@ -156,7 +160,7 @@ def _sets(header: Sequence[str], columns: Sequence[int], styles: list[re.Pattern
         for style, pattern in enumerate(styles if len(heading) <= _LONGEST_HEADING else ()):
             if match := pattern.fullmatch(heading):
                 prefix = match["prefix"].lower() if pattern.groups == 3 else ""
-                cell = (match["name"], match["axis"].lower(), column, match.start("axis"))
+                cell = (match["name"], match["axis"].lower(), column, match)
                 sets.setdefault((style, prefix), []).append(cell)
                 break
     return sets
@@ -190,8 +194,9 @@ def _assemble(header: Sequence[str], cells: list[Cell], *, sort: bool) -> Wide:
 def _confidence(header: Sequence[str], cells: list[Cell]) -> list[int]:
     """The columns named like those of x, but with a word such as visibility for the axis."""
     columns = {key(heading): column for column, heading in enumerate(header)}
+    around = [(key(m.string[: m.start("axis")]), key(m.string[m.end("axis") :])) for *_, m in cells]
     for word in (*CONFIDENCE_NAMES, *_VAGUE_CONFIDENCE_NAMES):
-        names = [key(header[c][:at] + word + header[c][at + 1 :]) for _, _, c, at in cells]
+        names = [before + word + after for before, after in around]
         if len(set(names) & columns.keys()) == len(cells):
             return [columns[name] for name in names]
     return []
@@ -212,6 +217,8 @@ def _other_layout(header: Sequence[str], columns: Sequence[int], sets: Sets) -> 
     """The layouts that count only if no usual style names both x and y."""
     if len(columns) < 4:
         return None
+    if sum(header[column].lower() in ("x", "y") for column in columns) == 2:
+        return None  # A long table. ImageJ writes XM, YM and XStart, YStart beside X and Y.
     matches = [(_MORPHOJ.fullmatch(header[column]), column) for column in columns]
     for kind in ("raw", "proc"):
         found = sorted((int(m[2]), column) for m, column in matches if m and m[1].lower() == kind)
@@ -219,8 +226,6 @@ def _other_layout(header: Sequence[str], columns: Sequence[int], sets: Sets) -> 
             if [number for number, _ in found] != list(range(1, len(found) + 1)):
                 raise ValueError(f"the {kind.title()}Coord columns must count 1, 2, 3, … in full.")
             return Wide([column for _, column in found], None)
-    if any(map(_LONE_AXIS.fullmatch, (header[column] for column in columns))):
-        return None  # ImageJ writes XM, YM and XStart, YStart beside X and Y.
     for style in _JOINED_STYLES:
         cells = _sets(header, columns, [style]).get((0, ""), [])
         counts = Counter(cell[0].lower() for cell in cells)

@@ -55,7 +55,7 @@ def unprotect(text: str) -> str:
 
 def id_array(cells: Sequence[str]) -> Column:
     """Cells that are names, whatever they look like."""
-    return text_array([unprotect(cell) if "'" in cell else cell for cell in cells])
+    return text_array(list(map(unprotect, cells)) if "'" in "".join(cells) else cells)
 
 
 def typed_column(cells: Sequence[str], decimal: str | None = None) -> Column:

@@ -115,7 +115,7 @@ def decode(content: bytes, suffix: str, sheet: str | None, keyword: str) -> tupl
 
 def reader_for(source: Source) -> Reader:
     text = source.text
-    if _JSON.match(text):
+    if _JSON.match(text) or source.suffix == ".json":
         return _read_json
     # A table's ids may look like a signature, so there only the very start counts.
     is_table = source.suffix in (".csv", ".tsv")
@@ -136,6 +136,7 @@ def _read_json(source: Source) -> Landmarks:
         raise ValueError(f"line {error.lineno}: damaged JSON ({error.msg}).") from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply to hold landmarks.") from None
+    document = document if isinstance(document, list | dict) else {}
     if isinstance(document, list) or "annotations" in document:
         return read_coco(source, document)
     if "markups" in document:

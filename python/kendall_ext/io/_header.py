@@ -40,7 +40,8 @@ class Long:
 
 def find_column(keys: Sequence[str], names: Sequence[str]) -> int | None:
     """The column of the first of `names` that is there."""
-    return next((keys.index(name) for name in names if name in keys), None)
+    found = next(filter(set(keys).__contains__, names), None)
+    return None if found is None else keys.index(found)
 
 
 def chosen_column(header: Sequence[str], name: str, keyword: str) -> int:

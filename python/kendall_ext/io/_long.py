@@ -102,8 +102,10 @@ def _places_by_order(ids: Column, owners: Indices) -> Indices:
 
 def _places_by_name(landmarks: Texts, owners: Indices) -> tuple[tuple[str, ...] | None, Indices]:
     levels, codes = landmarks
-    labels = [unprotect(level) for level in levels]
-    if all(map(_WHOLE_NUMBER.fullmatch, labels)):  # A data frame may write 1 as 1.0.
+    labels = list(map(unprotect, levels)) if "'" in "".join(levels) else levels
+    if all(map(str.isdecimal, labels)):
+        order, names = arrange(labels)
+    elif all(map(_WHOLE_NUMBER.fullmatch, labels)):  # A data frame may write 1 as 1.0.
         order, names = arrange([label.replace(",", ".").partition(".")[0] for label in labels])
     else:
         # Named landmarks follow the fullest specimen, so that a gap in the first moves nothing.

@@ -45,21 +45,25 @@ def _key_columns(
     options = source.options
     filled = [column for column in texts if any(texts[column][0])]
     names = {column: header[column] or f"column {column + 1}" for column in filled}
+    keys = {column: key(name) for column, name in names.items()}
 
-    def take(usual: Sequence[str], chosen: str | None = None, keyword: str = "") -> int | None:
-        left = [names[column] for column in filled]
-        if chosen is not None:
-            return filled.pop(chosen_column(left, chosen, keyword))
-        index = find_column([key(name) for name in left], usual)
+    def named(chosen: str | None, keyword: str) -> int | None:
+        if chosen is None:
+            return None
+        return filled.pop(chosen_column([names[column] for column in filled], chosen, keyword))
+
+    def take(usual: Sequence[str]) -> int | None:
+        index = find_column([keys[column] for column in filled], usual)
         return None if index is None else filled.pop(index)
 
-    landmark = take((), options.landmark_column, "landmark_column")
-    owner = take((), options.id_column, "id_column")
+    landmark = named(options.landmark_column, "landmark_column")
+    owner = named(options.id_column, "id_column")
     landmark = take(LANDMARK_NAMES) if landmark is None else landmark
     owner = take(SPECIMEN_NAMES) if owner is None else owner
     is_certain = owner is not None
     owner = take(ID_NAMES) if owner is None else owner
-    others = [column for column in filled if header[column] or not any(header)]  # No row names.
+    # Row names say nothing, unless they restart.
+    others = [c for c in filled if header[c] or not any(header) or _repeats(texts[c])]
     if landmark is not None:
         if owner is None and len(others) == 1 and _repeats(texts[landmark]):
             owner = others[0]  # One column is left to tell whose the landmarks are.
@@ -68,7 +72,7 @@ def _key_columns(
     if owner is not None and _repeats(texts[owner]):
         if is_certain or _is_grouped(texts[owner][1]):
             varying = [c for c in others if _varies(texts[c][1], texts[owner][1])]
-            vague = find_column([key(names[column]) for column in varying], _VAGUE_NAMES)
+            vague = find_column([keys[column] for column in varying], _VAGUE_NAMES)
             if vague is not None:
                 return owner, varying[vague]
             if not varying or options.id_column is not None:
@@ -78,7 +82,7 @@ def _key_columns(
         left = others if owner is None else [*others, owner]
         if not left:
             return None, None
-        vague = find_column([key(names[column]) for column in left], _VAGUE_NAMES)
+        vague = find_column([keys[column] for column in left], _VAGUE_NAMES)
         is_text = len(left) == 1 and np.isinf(numbers(texts[left[0]][0])).all()
         one_each = all(len(texts[c][0]) == 1 or not _repeats(texts[c]) for c in left)
         if (vague is not None or is_text) and one_each and not _repeats(texts[left[vague or 0]]):
@@ -140,8 +144,10 @@ def _imagej_images(header: Sequence[str], texts: dict[int, Texts]) -> Texts | No
     images = _coded([":".join(cells) for cells in zip(*parts, strict=True)] if parts else [""])
     if parts and (not _is_grouped(images[1]) or np.bincount(images[1]).min() < _FEWEST_LANDMARKS):
         return None
-    if not parts and "group" in columns and len(columns["group"][0]) > 1:
-        return None
+    if not parts and any(
+        1 < len(columns[c][0]) < len(columns[c][1]) for c in {"", "group"} & {*columns}
+    ):
+        return None  # These may tell specimens apart.
     texts.clear()
     return images
 

@@ -44,12 +44,12 @@ def read_tps(source: Source) -> Landmarks:
             data.table[name] = typed_column(cells)
     if not np.isnan(scale).all():
         data.scale = scale
-    data.outlines = _blocks(file.outlines, m)
+    curves, data.outlines = file.curves, _blocks(file.outlines, m)
     if source.options.curve_points is not None:
-        _keep_traces(source, data, _blocks(file.curves, m), "curve")
+        _keep_traces(source, data, _blocks(curves, m), "curve")
         _keep_traces(source, data, data.outlines, "outline")
-    elif file.curves.points.size:
-        _append_curves(source, data, file.curves)
+    elif any(curves.sizes):
+        _append_curves(source, data, curves)
     elif file.k == 0:
         raise ValueError(
             "the specimens have only outlines, which are no landmarks as they stand; resample "
@@ -59,7 +59,8 @@ def read_tps(source: Source) -> Landmarks:
 
 
 def _with_gaps(source: Source, coords: Floats) -> Floats:
-    if source.options.minus_one_missing and coords.size:
+    # Pixels are rarely negative, and the minimum is found faster than the code. It may be NaN.
+    if source.options.minus_one_missing and not coords.min(initial=0) > -1:
         coords[coded_landmarks(coords, -1)] = np.nan
     return coords
 
