@@ -3,7 +3,7 @@
 //
 //   clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 //       -DSCANNER=fuzz_tps -Icpp/include -Icpp/src cpp/fuzz/scanners.cpp cpp/src/io/*.cpp
-//       cpp/src/support/{checks,memory,parallel}.cpp -o build/fuzz
+//       cpp/src/support/*.cpp -o build/fuzz
 //   mkdir -p build/corpus && build/fuzz -max_total_time=600 build/corpus tests/data/formats
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include <stdexcept>
 
 #include "io/table.hpp"
+#include "io/text.hpp"
 #include "io/tps.hpp"
 
 namespace {
@@ -27,6 +28,16 @@ void require(bool holds) {
 
 bool has_infinity(const std::vector<double>& values) {
   return std::ranges::any_of(values, [](double value) { return std::isinf(value); });
+}
+
+/// The fast path for numbers must agree with the library's.
+void check_number(std::string_view text) {
+  const char* end = text.data() + text.size();
+  double fast = 0;
+  double exact = 0;
+  if (const char* stop = io::plain_number(text.data(), end, fast)) {
+    require(io::long_number(text.data(), end, exact) == stop && fast == exact);
+  }
 }
 
 /// The Python reader reshapes the result by its counts, so they must agree.
@@ -59,6 +70,7 @@ bool has_infinity(const std::vector<double>& values) {
   for (std::size_t i = 0; i < header.cells.size(); ++i) {
     layout.slots.push_back((numeric >> (i % 8) & 1U) != 0 ? n_numbers++ : -1);
   }
+  for (const std::string& cell : header.cells) check_number(cell);
   const io::Table table = io::scan_table(text, layout, {});
   const Index n = std::ssize(table.offsets);
   require(std::ssize(table.numbers) == n * n_numbers && !has_infinity(table.numbers));

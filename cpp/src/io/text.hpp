@@ -1,5 +1,7 @@
 #pragma once
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,6 +43,27 @@ struct Number {
 /// plain_number for a number with many digits or an exponent.
 const char* long_number(const char* begin, const char* end, double& value);
 
+/// The digits that start eight readable bytes.
+struct DigitRun {
+  std::uint64_t value;
+  int size;  ///< 8 if there may be more.
+};
+
+/// Works on all eight bytes as one word, since a loop mispredicts where each number ends.
+inline DigitRun digit_run(const char* begin) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, begin, sizeof word);
+  word ^= 0x3030303030303030U;  // Digits become 0 to 9, and adding 0x76 to any more sets bit 7.
+  const int size =
+      std::countr_zero(((word + 0x7676767676767676U) | word) & 0x8080808080808080U) / 8;
+  if (size == 0) return {0, 0};
+  word <<= 64 - 8 * size;  // Other bytes leave, and leading zeros enter.
+  // Neighbours join into numbers of two, four and eight digits.
+  word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFU;
+  word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFU;
+  return {(word * 10000 + (word >> 32U)) & 0xFFFFFFFFU, size};
+}
+
 /// The fast path: reads a finite number with a decimal point at `begin`.
 /// Returns its end, or null if there is none.
 inline const char* plain_number(const char* begin, const char* end, double& value) {
@@ -50,6 +73,11 @@ inline const char* plain_number(const char* begin, const char* end, double& valu
   const char* first = begin + (begin != end && *begin == '-');
   const char* p = first;
   std::uint64_t digits = 0;
+  if (std::endian::native == std::endian::little && end - p >= 8) {
+    const DigitRun run = digit_run(p);
+    digits = run.value;
+    p += run.size;
+  }
   for (; p != end && is_digit(*p); ++p) digits = 10 * digits + (*p - '0');
   const Index n_whole = p - first;
   Index n_decimals = 0;
