@@ -31,7 +31,7 @@ bool has_infinity(const std::vector<double>& values) {
 }
 
 /// The fast path for numbers must agree with the library's.
-void check_number(std::string_view text) {
+void check_number(const std::string& text) {
   const char* end = text.data() + text.size();
   double fast = 0;
   double exact = 0;

@@ -85,12 +85,15 @@ def test_the_command_drops_landmarks(tmp_path, capsys):
     ke.write_landmarks(path, X, table={"sex": SEX}, landmark_names=list("abcdefg"))
     assert_array_equal(read_with_flags(path, "--drop-landmarks 1,3-4,G"), X[:, [1, 4, 5]])
     for flag, message in (
-        ("8", "no landmark 8 among 7"),
+        ("8", "no landmark 8 among the 7"),
         ("z", "called 'z'"),
         ("1-5", "at least 3"),
     ):
         with pytest.raises(ValueError, match=f"--drop-landmarks.*{message}"):
             read_with_flags(path, f"--drop-landmarks {flag}")
+
+    ke.write_landmarks(path, X, landmark_names=list("2345679"))
+    assert_array_equal(read_with_flags(path, "--drop-landmarks 2,9"), X[:, 1:6])
 
     ke.write_landmarks(path, X, table={"sex": SEX})
     assert read_with_flags(path, "--drop-landmarks 2-5").landmark_names == ("1", "6", "7")

@@ -148,6 +148,7 @@ def test_options_that_name_the_keys_of_a_long_table(tmp_path, text, options):
         (f"id,age,size,a,b,c,d,e,f\ns,1.5,2.5,{A}\nt,2.5,3.5,{B}", "unclear which columns"),
         (f"id,PC1,PC2,V1,V2,V3,V4,V5,V6\ns,1.5,2.5,{A}\nt,2.5,3.5,{B}", "unclear which columns"),
         (f"V1,V2,V3,V4,V6,V7\n{A}\n{B}", "unclear which columns"),
+        (f'"","1.1","2.1","1.2","2.2","1.3","2.3"\n"a",{A}\n"b",{B}', "unclear which columns"),
         (f"1.5,2.5,f,{A}\n2.5,3.5,m,{B}", "unclear which columns"),
         (f"7,{A},81.5\n9,{B},90.5", "whole numbers unlike the rest"),
         ("7,10,20,30,45\n9,11,21,33,41", "do not divide"),
@@ -192,7 +193,7 @@ def test_columns_drop_z_join_sets_and_name_the_axes_of_a_long_table(tmp_path):
     assert both.landmark_names == ("rh_0", "rh_1", "lh_0", "lh_1")
     assert both.coords[0, 2].tolist() == [12.15, 72.85]
     text = long("specimen,landmark,east,north", "aaabbb", "123123")
-    assert_array_equal(read_text(tmp_path, text, columns=["east", "north"]).coords, X)
+    assert_array_equal(read_text(tmp_path, text, n_dim=2, columns=["east", "north"]).coords, X)
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ inline DigitRun digit_run(const char* begin) {
   const int size =
       std::countr_zero(((word + 0x7676767676767676U) | word) & 0x8080808080808080U) / 8;
   if (size == 0) return {0, 0};
-  word <<= 64 - 8 * size;  // Other bytes leave, and leading zeros enter.
+  word <<= static_cast<unsigned>(64 - 8 * size);  // Other bytes leave, and leading zeros enter.
   // Neighbours join into numbers of two, four and eight digits.
   word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFU;
   word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFU;

@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from .._support.header import numbering
 from .._support.parameters import threads
 from .._support.spelling import flag_name, listing, option, quoted
 from ..io import Landmarks, read_landmarks
@@ -102,12 +103,14 @@ def read_input(arguments: Namespace) -> Landmarks:
 
 def _without(data: Landmarks, items: list[str | range]) -> Landmarks:
     k, names, flag = data.shape[1], data.landmark_names or (), option("drop_landmarks")
+    # Reports use a file's own numbers, such as 2, 5, 7, so those are what the user means.
+    numbers = (all(map(str.isdecimal, names)) and numbering(names)) or list(range(1, k + 1))
     dropped: list[int] = []
     for item in items:
         if isinstance(item, range):
-            if item.stop > k:
-                raise ValueError(f"{flag}: there is no landmark {item.stop} among {k}.")
-            dropped += item
+            if absent := {item.start + 1, item.stop} - set(numbers):
+                raise ValueError(f"{flag}: there is no landmark {max(absent)} among the {k}.")
+            dropped += [i for i, number in enumerate(numbers) if number - 1 in item]
             continue
         found = [i for i, name in enumerate(names) if name == item]
         found = found or [i for i, name in enumerate(names) if name.casefold() == item.casefold()]

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from numbers import Integral
 from typing import Any, Literal
 
@@ -154,11 +153,10 @@ def _combine(parts: list[Part], options: Options, notes: list[str]) -> Landmarks
     if readers == {read_tps} and is_named_by_images(data):
         data.table["tps_id"], data.ids = data.ids, data.table["image"].copy()
 
-    traces = [
-        trace._replace(specimen=start + trace.specimen)
-        for part, start in zip(parts, accumulate(map(len, samples), initial=0), strict=False)
-        for trace in part.traces
-    ]
+    traces, start = [], 0
+    for part in parts:
+        traces += [trace._replace(specimen=start + trace.specimen) for trace in part.traces]
+        start += len(part.data)
     if options.curve_points is not None:
         try:
             add_curves(data, traces, options.curve_points, notes)

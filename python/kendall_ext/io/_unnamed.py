@@ -31,6 +31,10 @@ def find_body(source: Source, samples: list[list[Row]]) -> Body:
             "line 1: no landmarks found; expected a landmark format such as TPS, or a table with "
             "a header such as id,x1,y1,x2,y2 or specimen,landmark,x,y."
         )
+    # R heads its row names with "", and the headings beside that may look like numbers.
+    top = sample[start]
+    if start + 1 < len(sample) and not top.cells[0] and all(top.cells[1:]):
+        start += source.text[: top.end].encode().startswith(b'""', top.begin)
     first, above = sample[start], sample[start - 1] if start else None
     if above is not None and len(above.filled()) >= max(2, width - 1):
         header = headings(source, above)[:width]
@@ -79,7 +83,7 @@ def unnamed_layout(source: Source, body: Body, chosen: list[int] | None) -> Wide
     """The layout that the options give to the `chosen` columns, or to those that stand out."""
     columns = _evident_columns(source, body) if chosen is None else chosen
     m, order = source.options.n_dim, source.options.order
-    if len(columns) == m or (chosen and m is None and 1 < len(columns) <= _MOST_AXES):
+    if len(columns) == m:
         return Long(columns)
     fitting = [d for d in ((m,) if m else (2, 3)) if len(columns) % d == 0]
     if not fitting:
@@ -116,7 +120,8 @@ def _evident_columns(source: Source, body: Body) -> list[int]:
     values = numbers([cell for cells in sample for cell in cells]).reshape(-1, width)
     # By majority, so that a typing error is reported and does not cost its column.
     n_numbers, n_texts = np.isfinite(values).sum(axis=0), np.isinf(values).sum(axis=0)
-    is_id = [key(heading) in ID_NAMES for heading in body.header]
+    id_names = (*ID_NAMES, key(source.options.id_column or "id"))
+    is_id = [key(name or f"column {c + 1}") in id_names for c, name in enumerate(body.header)]
     columns = [c for c in range(width) if n_numbers[c] >= n_texts[c] and not is_id[c]]
     while columns and not any(cells[columns[0]] for cells in sample):
         del columns[0]
