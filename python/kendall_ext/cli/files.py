@@ -2,9 +2,10 @@
 
 import os
 import re
+import stat
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ import numpy as np
 from .._support.errors import SpecimenError
 from .._support.arrays import Floats
 from ..io import Landmarks, read_landmarks
+from ..io._xlsx_writer import is_workbook, load_xlsxwriter
 from .terminal import listed
 
 if TYPE_CHECKING:  # `check` starts faster without scikit-learn.
@@ -25,6 +27,12 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -
     for path in outputs:
         if path is None:
             continue
+        if is_workbook(path):
+            load_xlsxwriter()
+        with suppress(FileNotFoundError):
+            mode = os.stat(path).st_mode  # This refuses a loop of links.
+            if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+                continue  # Writing to a device or a pipe replaces nothing.
         target = Path(path).resolve()
         if target.is_dir() or not target.parent.is_dir():
             raise ValueError(

@@ -1,4 +1,4 @@
-"""CSV output in which text stays text when a spreadsheet opens it."""
+"""`write_table`, and CSV output in which text stays text when a spreadsheet opens it."""
 
 import os
 import re
@@ -11,29 +11,40 @@ from numpy.typing import ArrayLike
 from .._core import write_atomically
 from ._cells import cell_texts, protect
 from ._landmarks import Column, quoted
+from ._xlsx_writer import is_workbook, write_workbook
 
 # A spreadsheet may split at any of these, whichever the file uses.
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
 
 
 def write_table(target: str | os.PathLike[str] | TextIO, columns: Mapping[str, ArrayLike]) -> None:
-    """Write columns as CSV, or as TSV if the path ends in .tsv.
+    """Write columns as CSV, or as TSV or an Excel workbook if the path ends in .tsv or .xlsx.
 
-    Text that a spreadsheet would take for a formula (``=1+1``, ``-3``, ``@x``) gets a leading
-    apostrophe, which `read_landmarks` removes. Numbers keep every digit; NaN is an empty cell.
+    In CSV and TSV, text that a spreadsheet would take for a formula (``=1+1``, ``-3``, ``@x``) gets
+    a leading apostrophe, which `read_landmarks` removes. In a workbook all text stays as it is,
+    even ``007``. Numbers keep every digit; NaN is an empty cell.
 
     Parameters
     ----------
     target : path or text stream
-        A path is replaced atomically.
+        A plain file is replaced atomically. A stream gets CSV.
     columns : mapping of str to array-like of shape (n,)
+
+    Raises
+    ------
+    ValueError
+        If the columns differ in length, or a workbook would pass Excel's limits.
     """
-    cells = [cell_texts(column, typed=False) for column in as_columns(columns).values()]
+    arrays = as_columns(columns)
+    if isinstance(target, str | os.PathLike) and is_workbook(target):
+        write_workbook(target, list(arrays), list(arrays.values()))
+        return
+    cells = [cell_texts(column, typed=False) for column in arrays.values()]
     rows = zip(*(map(quote, column) for column in cells), strict=True)
     if isinstance(target, str | os.PathLike):
-        write_rows(target, list(columns), rows)
+        write_rows(target, list(arrays), rows)
     else:
-        target.write(_join(list(columns), rows, ","))
+        target.write(_join(list(arrays), rows, ","))
 
 
 def as_columns(columns: Mapping[str, ArrayLike], n: int | None = None) -> dict[str, Column]:
@@ -44,6 +55,8 @@ def as_columns(columns: Mapping[str, ArrayLike], n: int | None = None) -> dict[s
         n = array.size if n is None else n
         if array.shape != (n,):
             raise ValueError(f"The column {quoted(name)} has shape {array.shape}, not ({n},).")
+        if str(name) in arrays:
+            raise ValueError(f"Two columns are called {quoted(name)}; rename one.")
         arrays[str(name)] = array
     return arrays
 
@@ -66,5 +79,7 @@ def write_rows(
 ) -> None:
     """Write cells that are already protected and quoted."""
     text = _join(header, rows, separator_for(path))
-    # Without the byte-order mark, Excel reads other letters in the system's code page.
-    write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    # Without the byte-order mark, Excel reads other letters in the system's code page. A name with
+    # no ending, such as /dev/stdout, is not for Excel, and there the mark might land inside a log.
+    marked = not text.isascii() and os.path.splitext(path)[1]
+    write_atomically(path, text.encode("utf-8-sig" if marked else "utf-8"))

@@ -1,24 +1,22 @@
-"""`write_landmarks`: TPS and CSV files that read back exactly, or a refusal."""
+"""`write_landmarks`: TPS files and wide tables that read back exactly, or a refusal."""
 
+import math
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._support.arrays import Floats, as_shapes
+from .._support.arrays import as_shapes
 from .._core import format_rows, write_atomically
 from ._cells import cell_texts, protect
 from ._csv_writer import as_columns, quote, separator_for, write_rows
 from ._header import wide_layout
 from ._landmarks import Landmarks, listing, quoted, text_array
 from ._read import FilePath, path_text
-from ._tps import TEXT_KEYS, is_named_by_images
-
-_TPS_STRUCTURE = ("lm", "lm3", "id", "scale", "curves", "outlines", "points", "comments")
-_TPS_KEY = re.compile(r"[^=#'\"][^=]*")
+from ._tps_writer import tps_text
+from ._xlsx_writer import check_sheet_size, write_workbook
 
 
 def write_landmarks(
@@ -29,12 +27,12 @@ def write_landmarks(
     table: Mapping[str, ArrayLike] | None = None,
     landmark_names: Sequence[str] | None = None,
 ) -> None:
-    """Write a TPS, CSV or TSV file from which `read_landmarks` gives back every bit.
+    """Write a TPS, CSV, TSV or Excel file from which `read_landmarks` gives back every bit.
 
     Parameters
     ----------
     path : path
-        Its ending (.tps, .csv or .tsv) chooses the format. The file is replaced atomically.
+        Its ending (.tps, .csv, .tsv or .xlsx) chooses the format. The file is replaced atomically.
     data : Landmarks, or array-like of shape (n, k, m) or (k, m)
         m is 2 or 3. A missing landmark is NaN on every axis.
     ids : array-like of shape (n,), optional
@@ -47,12 +45,13 @@ def write_landmarks(
     Raises
     ------
     ValueError
-        If the format cannot hold something, such as a real landmark at (-1, -1) in TPS.
+        If the format cannot hold something, such as a real landmark at (-1, -1) in TPS, or
+        if geomorph would misread the TPS file.
     """
     path = path_text(path, "path")
     suffix = os.path.splitext(path)[1].lower()
-    if suffix not in (".tps", ".csv", ".tsv"):
-        raise ValueError(f"{path}: the name must end in .tps, .csv or .tsv.")
+    if suffix not in (".tps", ".csv", ".tsv", ".xlsx"):
+        raise ValueError(f"{path}: the name must end in .tps, .csv, .tsv or .xlsx.")
     coords = as_shapes(data.coords if isinstance(data, Landmarks) else data, "data")[0]
     n = len(coords)
     if not isinstance(data, Landmarks):
@@ -67,12 +66,22 @@ def write_landmarks(
         landmark_names=tuple(map(str, names)) if names is not None and len(names) else None,
     )
     try:
+        if suffix == ".xlsx":
+            check_sheet_size(n, 1 + len(data.table) + math.prod(coords.shape[1:]))
         _check_coords(data)
         _check_texts(data, single_line=suffix == ".tps")
         if suffix == ".tps":
-            write_atomically(path, "".join(_tps_records(data)).encode())
+            _refuse(
+                data,
+                (coords == -1).all(axis=2),
+                "is -1 on every axis, which TPS takes as missing; write CSV instead.",
+            )
+            write_atomically(path, tps_text(data).encode())
+        elif suffix == ".xlsx":
+            columns = [data.ids, *data.table.values(), *coords.reshape(n, -1).T]
+            write_workbook(path, _wide_header(data), columns)
         else:
-            write_rows(path, _csv_header(data), _csv_rows(data, separator_for(path)))
+            write_rows(path, _wide_header(data), _csv_rows(data, separator_for(path)))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -112,49 +121,7 @@ def _check_texts(data: Landmarks, *, single_line: bool) -> None:
                 raise ValueError(f"the {what} {quoted(text)} spans lines; write CSV instead.")
 
 
-def _tps_records(data: Landmarks) -> Iterator[str]:
-    k, m = data.coords.shape[1:]
-    _refuse(
-        data,
-        (data.coords == -1).all(axis=2),
-        "is -1 on every axis, which TPS takes as missing; write CSV instead.",
-    )
-    if is_named_by_images(data):
-        raise ValueError("ids that are repeated numbers read as a counter; make them different.")
-    fields: dict[str, list[str]] = {}
-    for name, column in data.table.items():
-        lower = name.lower()
-        if (
-            lower in _TPS_STRUCTURE
-            or lower in map(str.lower, fields)
-            or not _TPS_KEY.fullmatch(name)
-        ):
-            raise ValueError(f"the column {quoted(name)} cannot be a TPS key; rename it.")
-        if name in TEXT_KEYS:
-            fields[name.upper()] = [str(v) if v == v and v is not None else "" for v in column]
-        else:
-            fields[name] = cell_texts(column, typed=lower not in TEXT_KEYS)
-    fields["ID"] = data.ids.tolist()
-
-    bounds = [data.curves[0][0], *(stop for _, stop in data.curves)] if data.curves else [k]
-    if bounds[-1] != k:
-        raise ValueError(f"the curves end at point {bounds[-1]}, but there are {k}; correct them.")
-    for index, points in enumerate(np.nan_to_num(data.coords, nan=-1.0)):
-        record = [f"{'LM3' if m == 3 else 'LM'}={_tps_block(points[: bounds[0]])}"]
-        curves = [points[start:stop] for start, stop in data.curves]
-        for key, blocks in (("CURVES", curves), ("OUTLINES", data.outlines.get(index))):
-            if blocks:
-                record.append(f"{key}={len(blocks)}\n")
-                record += [f"POINTS={_tps_block(block)}" for block in blocks]
-        record += [f"{key}={cells[index]}\n" for key, cells in fields.items()]
-        yield "".join(record)
-
-
-def _tps_block(points: Floats) -> str:
-    return f"{len(points)}\n{format_rows(points, ' ')}"
-
-
-def _csv_header(data: Landmarks) -> list[str]:
+def _wide_header(data: Landmarks) -> list[str]:
     """The plainest header that reads back as these landmarks and no others."""
     k, m = data.coords.shape[1:]
     axes = "xyz"[:m]
