@@ -23,6 +23,10 @@ constexpr std::string_view kMagic = "\x89KEM\r\n\x1a\n";
 constexpr std::size_t kHeaderSize = 20;  // Magic, version and payload length.
 constexpr int kMaxDepth = 64;
 constexpr std::uint64_t kMaxAxes = 32;
+// A value may take one byte in the file, so the file's size says little about the memory that its
+// values need. While a list grows, it holds each of them up to three times.
+constexpr double kBytesPerValue = 3.0 * sizeof(Value);
+constexpr std::uint64_t kValuesPerCheck = 65536;  // A check makes system calls.
 
 /// The CRC-32 of zlib and PNG, eight bytes at a time.
 std::uint32_t crc32(std::string_view bytes) {
@@ -125,6 +129,9 @@ class Decoder {
 
   Value value(int depth) {
     if (depth > kMaxDepth) damaged("it is nested too deeply");
+    if (++n_values_ % kValuesPerCheck == 0) {
+ require_memory(kBytesPerValue * static_cast<double>(n_values_), name_);
+};
     switch (number<std::uint8_t>()) {
       case 0:
         return {};
@@ -190,6 +197,7 @@ class Decoder {
 
   std::string_view left_;
   std::string name_;
+  std::uint64_t n_values_ = 0;
 };
 
 }  // namespace
