@@ -38,6 +38,24 @@ void nonsense_is_refused_or_harmless(const std::filesystem::path& path, ShapesVi
   CHECK(refused > 40);
 }
 
+/// A caller sizes its buffers by k() and m().
+void a_false_layout_is_refused(const std::filesystem::path& path) {
+  const Value root = read_model_file(path);
+  for (const std::string name : {"n_landmarks_", "n_dim_"}) {
+    for (const std::int64_t size : {std::int64_t{-3}, std::int64_t{4}, std::int64_t{INT64_MAX}}) {
+      Value changed = root;
+      for_each_value(changed, [&](Value& value) {
+        auto* object = std::get_if<Object>(&value.data);
+        if (object == nullptr || object->find(name) == nullptr) return;
+        object->values[std::ranges::find(object->names, name) - object->names.begin()] = {size};
+      });
+      write_model_file(path, changed);
+      CHECK(refuses(name, [&] { (void)Classifier(path); }));
+    }
+  }
+  write_model_file(path, root);
+}
+
 }  // namespace
 
 void test_storage() {
@@ -52,6 +70,7 @@ void test_storage() {
   CHECK(loaded.classes() == names && loaded.k() == 5 && loaded.m() == 3);
   CHECK(loaded.predict(sample.view()) == fit.model(sample.view()).predict(sample.view()));
 
+  a_false_layout_is_refused(path);
   nonsense_is_refused_or_harmless(path, sample.view().slice(0, 2));
   std::filesystem::resize_file(path, 100);
   CHECK(refuses("truncated", [&] { (void)Classifier(path); }));

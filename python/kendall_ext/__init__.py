@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ._screening.checks import check_landmarks as check_landmarks
     from ._geometry.replicates import find_replicates as find_replicates
     from ._kernel_methods.discriminant import ShapeDiscriminant as ShapeDiscriminant
+    from ._geometry.curves import resample_curve as resample_curve
     from ._geometry.maps import align as align
     from ._geometry.maps import exp_map as exp_map
     from ._geometry.maps import frechet_mean as frechet_mean
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
 _LAZY = {
     "check_landmarks": "_screening.checks",
     "ShapeDiscriminant": "_kernel_methods.discriminant",
+    "resample_curve": "_geometry.curves",
     "align": "_geometry.maps",
     "exp_map": "_geometry.maps",
     "frechet_mean": "_geometry.maps",

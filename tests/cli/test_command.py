@@ -138,7 +138,7 @@ def test_flipped_and_reordered_files_are_refused(run):
         ("flipped.tps", "@60.*y axis flipped"),
         ("one.tps", "y axis flipped"),
         ("shuffled.tps", "another order"),
-        ("named.csv", "landmark 0 is 'd', not 'a'"),
+        ("named.csv", "landmark 1 is 'd', not 'a'"),
         ("short.tps", "7 landmarks"),
     ]:
         assert re.search(f"{name}.*{cause}", run(f"predict m.kem {name} --output out.csv", 2))

@@ -15,7 +15,7 @@ import kendall_ext as ke
 from helpers.paths import DATA
 from kendall_ext.io import write_table
 
-SUFFIXES = ["tps", "csv", "tsv"]
+SUFFIXES = ["tps", "csv", "tsv", "xlsx"]
 AWKWARD = ["=1+1", "-3", "@x", "+", "'=x", "''", "007", "NA", "a,b;c", '"q"', "#1", "LM =3", "ñ 标"]
 TEXT = st.text("ab1 .,;\t'\"=-#éNA[]_xy", min_size=1, max_size=6).map(str.strip).filter(bool)
 SHAPES = np.arange(12.0).reshape(2, 3, 2)

@@ -80,6 +80,7 @@ TOLERANT = {
 EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
+ELSEWHERE |= {"resample_curve"}
 ELSEWHERE |= {"SpecimenError", "available_threads", "instruction_set"}
 
 

@@ -200,6 +200,10 @@ Classifier::Classifier(const std::filesystem::path& path, const Execution& execu
   if (classes_.size() < 2) throw_bad_field(state, "classes_");
   k_ = state.get<std::int64_t>("n_landmarks_");
   m_ = state.get<std::int64_t>("n_dim_");
+  // Callers size their buffers by k() and m(), so those must be the stored shapes' own.
+  const ShapesView stored = shapes_in(state, load == svc ? "support_vectors_" : "shapes_");
+  if (k_ != stored.k) throw_bad_field(state, "n_landmarks_");
+  if (m_ != stored.m) throw_bad_field(state, "n_dim_");
   predict_ = load(model.get<Object>("parameters"), state, std::ssize(classes_), execution);
 }
 

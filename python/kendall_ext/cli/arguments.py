@@ -50,7 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_classify(classify)
     predict.add_argument("model", metavar="MODEL", help="a file from classify --save")
-    predict.add_argument("--output", metavar="TABLE.csv", help="by default standard output")
+    predict.add_argument("--output", metavar="TABLE", help="a .csv, .tsv or .xlsx file; by default standard output")
     for command in (check, classify):
         command.add_argument(
             "--allow-reflection", action="store_true", help="mirror images are one shape"

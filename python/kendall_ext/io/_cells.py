@@ -14,7 +14,8 @@ from ._landmarks import Column, text_array
 EITHER_MARK = "\0"
 
 _MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A"})
-_FORMULA = re.compile(r"['\s]*[=+\-@]|'*[\t\r]")
+# Spreadsheets in East Asian locales take the full-width signs for the plain ones.
+_FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]|'*[\t\r]")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # No leading zero, and no whole number so long that a float would round it: those are codes.
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")

@@ -90,6 +90,11 @@ def _in_safe_order(lines: dict[str, str]) -> str:
 
 def _check_blocks(data: Landmarks) -> None:
     n, k, m = data.coords.shape
+    if any(isinstance(curve, list) for curve in data.curves):
+        raise ValueError(
+            "TPS cannot hold resampled or reordered curves; set data.curves = () to write their "
+            "points as landmarks."
+        )
     if data.curves:
         bounds = [data.curves[0][0], *(stop for _, stop in data.curves)]
         in_a_row = list(pairwise(bounds)) == list(map(tuple, data.curves))
