@@ -97,3 +97,17 @@ def test_a_file_that_needs_a_newer_scikit_learn_says_so(change, what, tmp_path, 
     monkeypatch.delattr(calibration, "_TemperatureScaling", raising=False)
     with pytest.raises(ValueError, match=rf"m.kem needs a newer scikit-learn .* for {what}"):
         ke.load(path)
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
+def test_the_schema_declares_every_fitted_attribute(kind):
+    inputs, target = (y[:, None], X) if kind.__name__ == "GeodesicRegression" else (X, y)
+    fitted = {name for name in vars(kind().fit(inputs, target)) if name.endswith("_")}
+    assert fitted <= SCHEMAS[kind.__name__].attribute_names()
+
+
+def test_attributes_that_a_user_added_come_back(tmp_path):
+    model = ke.GPA().fit(X)
+    model.museum_ = "Leiden"
+    ke.save(model, tmp_path / "m.kem")
+    assert ke.load(tmp_path / "m.kem").museum_ == "Leiden"

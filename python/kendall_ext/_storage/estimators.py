@@ -4,6 +4,7 @@ Only the classes named here are ever built. scikit-learn's are stored under our 
 their meaning, so that a file outlives changes to its private classes.
 """
 
+from collections.abc import Collection
 from inspect import signature
 from typing import Any
 
@@ -70,6 +71,7 @@ def describe(value: Any, where: str) -> tuple[str, dict[str, Any]]:
         return kind.__name__, {
             "parameters": {name: value._as_fitted(name) for name in schema.parameters.split()},
             "state": schema.stored_state(value),
+            "added": {name: field for name, field in vars(value).items() if is_fitted_name(name) and name not in schema.attribute_names()},
             "output": getattr(value, "_sklearn_output_config", {}).get("transform"),
         }
     if kind is Pipeline:
@@ -117,8 +119,8 @@ def _calibrator(curve: dict[str, Any], method: str) -> Any:
     return calibrator
 
 
-def _with_state(model: Any, state: dict[str, Any]) -> Any:
-    if not all(map(is_fitted_name, state)):
+def _with_state(model: Any, state: dict[str, Any], reserved: Collection[str] = ()) -> Any:
+    if not all(is_fitted_name(name) and name not in reserved for name in state):
         raise ValueError(f"its {type(model).__name__} has unknown fields")
     vars(model).update(state)
     return model
@@ -157,6 +159,7 @@ def _build_ours(kind: str, fields: dict[str, Any]) -> Any:
     model = getattr(kendall_ext, kind)(**fields["parameters"])
     if fields["state"]:  # The estimator that a calibration clones is stored unfitted.
         vars(model).update(schema.attributes(kind, fields["state"]))
+    _with_state(model, fields.get("added", {}), reserved=schema.attribute_names())
     if fields["output"] is not None:
         model.set_output(transform=fields["output"])
     model._restore()

@@ -82,6 +82,9 @@ class Schema:
     def __or__(self, other: "Schema") -> "Schema":
         return Schema(f"{self.parameters} {other.parameters}", {**self.state, **other.state})
 
+    def attribute_names(self) -> set[str]:
+        return {field.attribute or name for name, field in self.state.items()}
+
     def stored_state(self, model: Any) -> dict[str, Any]:
         names = {name: field.attribute or name for name, field in self.state.items()}
         return {name: vars(model)[own] for name, own in names.items() if own in vars(model)}

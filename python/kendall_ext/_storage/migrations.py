@@ -4,11 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _core
+from .schema import SCHEMAS
 
 Fields = dict[str, Any]
 
+
+def _from_version_1(kind: str, fields: Fields) -> Fields:
+    parameters, state = dict(fields["parameters"]), dict(fields["state"])
+    # Version 1 had no schema, and so also stored attributes that a user had added to a model.
+    added = {name: state.pop(name) for name in list(state) if name not in SCHEMAS[kind].state}
+    return {**fields, "parameters": parameters, "state": state, "added": added}
+
+
 # For each older version, what turns an estimator's fields into those of the next version.
-_STEPS: dict[int, Callable[[str, Fields], Fields]] = {}
+_STEPS: dict[int, Callable[[str, Fields], Fields]] = {1: _from_version_1}
 
 
 def migrate(kind: str, fields: Fields, version: int) -> Fields:

@@ -1,0 +1,1 @@
+"""Curves, surfaces and symmetry."""
