@@ -53,6 +53,8 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVR as ShapeSVR
     from ._statistics.tangent_space import TangentSpace as TangentSpace
     from ._statistics.two_sample import two_sample_test as two_sample_test
+    from ._morphometrics.symmetry import BilateralSymmetry as BilateralSymmetry
+    from ._morphometrics.outlines import OutlineLandmarks as OutlineLandmarks
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 
@@ -67,6 +69,8 @@ _LAZY = {
     "log_map": "_geometry.maps",
     "parallel_transport": "_geometry.maps",
     "procrustes": "_geometry.maps",
+    "BilateralSymmetry": "_morphometrics.symmetry",
+    "OutlineLandmarks": "_morphometrics.outlines",
     "GPA": "_statistics.gpa",
     "LandmarkImputer": "_screening.imputer",
     "ShapeKernelKMeans": "_kernel_methods.kmeans",
