@@ -4,6 +4,10 @@
 
 namespace kendall_ext::bindings {
 
+void bind_imputation(py::module_& module);
+void bind_bilateral(py::module_& module);
+void bind_outlines(py::module_& module);
+
 void bind_screening(py::module_& module) {
   module.def("fit_templates", [](const Doubles& X, const Doubles& templates, const Indices& choice,
                                  Equivalence equivalence, int n_threads) {
@@ -24,13 +28,9 @@ return record("aligned"_a = to_array(std::move(fits.aligned), {shapes.n, shapes.
                };
                return to_array(released(n_threads, work), {shapes.n, 2});
              }, "X"_a, "templates"_a, "choice"_a, "n_threads"_a);
-  module.def("impute", [](const Doubles& X, const Doubles& energy, Index n_anchors, int n_threads) {
-    const ShapesView shapes = as_shapes(X);
-    return filled({shapes.n, shapes.k, shapes.m}, "The completed shapes", n_threads,
-                  [&](std::span<double> out, const Execution& execution) {
-                    impute(shapes, as_span(energy), n_anchors, out, execution);
-                  });
-  }, "X"_a, "energy"_a, "n_anchors"_a, "n_threads"_a);
+  bind_imputation(module);
+  bind_bilateral(module);
+  bind_outlines(module);
 }
 
 }  // namespace kendall_ext::bindings

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "linalg/small_products.hpp"
+#include "screening/gaps.hpp"
 #include "screening/screening.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
@@ -45,20 +46,15 @@ class GapSolver {
     for (Index a = g - 1; a >= 0; --a) {
       const double value = solution_[a] / lower_[a * g + a];
       add_scaled(-value, &lower_[a * g], a, solution_.data());
-      if (!std::isfinite(value + origin)) {
-        fail_specimen("X", specimen, "has an estimate beyond the range of float64.");
-      }
-      x[gaps_[a] * step] = value + origin;
+      x[gaps_[a] * step] = checked_estimate(specimen, value + origin);
     }
   }
 
  private:
   void factor(Index specimen) {
     const Index g = std::ssize(gaps_);
-    if (k_ - g < n_anchors_) {
-      fail_specimen("X", specimen, "has only ", k_ - g, " landmarks present; estimating the ",
-           "others takes at least ", n_anchors_, ".");
-    }
+    require_anchors(specimen, k_ - g, n_anchors_);
+    factored_.clear();
     lower_.resize(g * g);
     solution_.resize(g);
     for (Index a = 0; a < g; ++a) {
@@ -68,10 +64,7 @@ class GapSolver {
         row[b] = (energies[gaps_[b]] - inner(row, &lower_[b * g], b)) / lower_[b * g + b];
       }
       const double pivot = energies[gaps_[a]] - inner(row, row, a);
-      if (!(pivot > kLeastPivot)) {
-        fail_specimen("X", specimen, "cannot be completed: the landmarks that it has are too ",
-             "nearly flat or collinear to place landmark ", gaps_[a], ".");
-      }
+      if (!(pivot > kLeastPivot)) fail_too_flat(specimen, gaps_[a]);
       row[a] = std::sqrt(pivot);
       if (a % 64 == 63) runner_.checkpoint();
     }
@@ -91,20 +84,17 @@ class GapSolver {
 
 }  // namespace
 
-void impute(ShapesView shapes, std::span<const double> energy, Index n_anchors,
-            std::span<double> out, const Execution& execution) {
+std::vector<SpecimenError> impute(ShapesView shapes, std::span<const double> energy,
+                                  Index n_anchors, std::span<double> out,
+                                  const Execution& execution) {
   check_view(shapes, "X");
-  const Index size = shapes.k * shapes.m;
   check_size(energy.size(), shapes.k * shapes.k, "energy");
-  check_size(out.size(), shapes.n * size, "out");
   Runner runner(execution);
-  runner.parallel_ranges(shapes.n, 40.0 * static_cast<double>(size), [&](Index begin, Index end) {
-    GapSolver solver(energy.data(), shapes.k, n_anchors, runner);
-    for (Index i = begin; i < end; ++i) {
-      double* x = out.data() + i * size;
-      std::copy_n(shapes[i], size, x);
-      for (Index c = 0; c < shapes.m; ++c) solver.fill(i, shapes.m, x + c);
-    }
+  return fill_each(shapes, out, 40.0 * static_cast<double>(shapes.k * shapes.m), runner, [&] {
+    return [m = shapes.m, solver = GapSolver(energy.data(), shapes.k, n_anchors, runner)](
+               Index i, double* x) mutable {
+      for (Index c = 0; c < m; ++c) solver.fill(i, m, x + c);
+    };
   });
 }
 

@@ -2,6 +2,7 @@
 #include <span>
 #include <vector>
 
+#include "kendall_ext/errors.hpp"
 #include "kendall_ext/execution.hpp"
 #include "kendall_ext/views.hpp"
 #include "support/equivalence.hpp"
@@ -35,8 +36,10 @@ struct TemplateFits {
 /// @param energy the (k, k) bending energy matrix of a reference whose landmarks lie at a root mean
 ///   square distance of 1 from their centroid.
 /// @param n_anchors the fewest landmarks that fix an affine map of the reference.
-/// @throws std::invalid_argument naming a specimen that is infinite or has too little to go on.
-void impute(ShapesView shapes, std::span<const double> energy, Index n_anchors,
-            std::span<double> out, const Execution& execution = {});
+/// @return in order, the specimens that are infinite or have too little to go on. They are copied
+///   unchanged.
+[[nodiscard]] std::vector<SpecimenError> impute(ShapesView shapes, std::span<const double> energy,
+                                                Index n_anchors, std::span<double> out,
+                                                const Execution& execution = {});
 
 }  // namespace kendall_ext

@@ -1,10 +1,13 @@
 """Types of the extension module, with one file for each file of cpp/bindings."""
 
+from .bilateral import *
 from .geometry import *
+from .imputation import *
 from .io import *
 from .kernel_methods import *
 from .kernels import *
 from .neighbors import *
+from .outlines import *
 from .screening import *
 from .shapes import *
 from .statistics import *

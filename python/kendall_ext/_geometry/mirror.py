@@ -38,29 +38,18 @@ def check_pairs(pairs: Any, n_landmarks: int) -> Indices:
         raise ValueError(f"{wanted} with at least one row, got shape {table.shape}.")
     if table.dtype.kind not in "iuf":
         raise ValueError(f"{wanted}, got values of type {table.dtype}.")
-    rows: dict[int, int] = {}
-    for row, pair in enumerate(table.tolist()):
-        for index in pair:
-            if not 0 <= index < n_landmarks or index != int(index):
-                raise ValueError(
-                    f"pairs: pair {row} names landmark {index}, but the {n_landmarks} landmarks "
-                    f"count from 0 to {n_landmarks - 1}."
-                )
-            if rows.get(index) == row:
-                raise ValueError(f"pairs: pair {row} names landmark {int(index)} twice.")
-            if index in rows:
-                raise ValueError(
-                    f"pairs: landmark {int(index)} is in both pair {rows[index]} and pair {row}."
-                )
-            rows[index] = row
-    return table.astype(np.intp, order="C")
+    whole = (table == np.round(table)) & (np.abs(table) < 2.0**62)
+    if not whole.all():
+        row, side = np.argwhere(~whole)[0]
+        raise ValueError(f"pairs: pair {row} names landmark {table[row, side]}, which is no index.")
+    table = table.astype(np.intp, order="C")
+    partners(table, n_landmarks)
+    return table
 
 
 def partners(pairs: Indices, n_landmarks: int) -> Indices:
     """For each landmark, its counterpart on the other side, or itself on the midline."""
-    order = np.arange(n_landmarks)
-    order[pairs] = pairs[:, ::-1]
-    return order
+    return _core.mirror_partners(pairs, n_landmarks)
 
 
 def mirrored(shapes: Floats, pairs: Indices) -> Floats:
@@ -73,14 +62,43 @@ def mirrored(shapes: Floats, pairs: Indices) -> Floats:
     return copy
 
 
+def is_auto(pairs: Any) -> bool:
+    return isinstance(pairs, str) and pairs == "auto"
+
+
 def resolve_pairs(
     pairs: Any, shapes: Floats, equivalence: _core.Equivalence, n_threads: int
 ) -> Indices:
-    """A user's `pairs` as a checked table. "auto" finds it from the mean of complete shapes."""
-    if not (isinstance(pairs, str) and pairs == "auto"):
-        return check_pairs(pairs, shapes.shape[1])
+    """A user's `pairs` as a checked table, given complete shapes. See `pairs_for`."""
     options = mean_options(1e-8, 1000, equivalence)
-    return find_pairs(_core.procrustes_mean(shapes, True, options, n_threads).mean)
+    return pairs_for(pairs, _core.procrustes_mean(shapes, True, options, n_threads).mean)
+
+
+def pairs_for(pairs: Any, mean: Floats) -> Indices:
+    """A user's `pairs` as a checked table. "auto" finds it from the mean shape.
+
+    A table is refused if the mean is far from symmetric under it, yet clearly symmetric under
+    another: it then counts from 1, or lacks a pair.
+    """
+    if is_auto(pairs):
+        return find_pairs(mean)
+    table = check_pairs(pairs, len(mean))
+    unit = _core.preshape(mean[np.newaxis], False, 1)
+    if 2 * np.linalg.norm(_core.asymmetric_part(unit, table, 1)) <= _MARGIN * _MOST_ASYMMETRY:
+        return table
+    try:
+        found = partners(find_pairs(mean), len(mean))
+    except ValueError:
+        return table
+    wrong = np.flatnonzero(found != partners(table, len(mean)))
+    if len(wrong):
+        j = wrong[0]
+        truth = "lies on the midline" if found[j] == j else f"mirrors landmark {found[j]}"
+        raise ValueError(
+            f"pairs does not fit the mean shape, in which landmark {j} {truth}. Landmarks count "
+            "from 0, and those in no pair lie on the midline. pairs='auto' finds the pairs."
+        )
+    return table
 
 
 class _Matching(NamedTuple):

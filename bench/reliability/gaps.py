@@ -1,0 +1,95 @@
+"""What imputed landmarks cost a classifier, and how far they lie from the true ones."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+import kendall_ext as ke
+
+Row = tuple[str, str, str]
+
+METHODS = ("spline", "regression")
+INDEX_FINGER = [5, 6, 7, 8]
+# The set, what is hidden, and those landmarks.
+CLASSIFIED = [
+    ("sign_hands", "a finger", INDEX_FINGER),
+    ("bee_wings", "10 of 19 landmarks", list(range(10))),
+    ("cichlids", "5 of 19 landmarks", list(range(5))),
+]
+UNPAIRED_IN_GUENONS = 63  # Digitised on one side only.
+
+
+def splits(name: str, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    if name != "sign_hands":
+        yield from StratifiedKFold(4, shuffle=True, random_state=0).split(y, y)
+        return
+    # These are video frames, so each letter's last quarter is held out.
+    runs = [np.flatnonzero(y == letter) for letter in np.unique(y)]
+    yield (
+        np.concatenate([run[: len(run) * 3 // 4 : 6] for run in runs]),
+        np.concatenate([run[len(run) * 3 // 4 :] for run in runs]),
+    )
+
+
+def classification(data: Path, name: str, what: str, hidden: list[int]) -> Iterator[Row]:
+    with np.load(data / f"{name}.npz") as file:
+        X, y = file["X"].astype(float), file["y"]
+    visible = np.delete(X, hidden, axis=1)
+    gappy = X.copy()
+    gappy[:, hidden] = np.nan
+    hits: dict[str, list[bool]] = {}
+    for train, test in splits(name, y):
+        refit = ke.ShapeDiscriminant().fit(visible[train], y[train])
+        labels = {"a refit on the visible landmarks": refit.predict(visible[test])}
+        model = ke.ShapeDiscriminant().fit(X[train], y[train])
+        for method in METHODS:
+            filled = ke.LandmarkImputer(method=method).fit(X[train]).transform(gappy[test])
+            labels[f"imputing by {method}"] = model.predict(filled)
+        for route, predicted in labels.items():
+            hits.setdefault(route, []).extend(predicted == y[test])
+    for route, correct in hits.items():
+        yield f"{name}, {what} hidden", f"accuracy after {route}", f"{np.mean(correct):.1%}"
+
+
+def error(imputer: ke.LandmarkImputer, gappy: np.ndarray, truth: np.ndarray) -> str:
+    """The mean distance of an estimate from the truth, as a share of centroid size."""
+    misses = np.linalg.norm(imputer.transform(gappy) - truth, axis=2)
+    relative = misses / ke.centroid_size(truth)[:, np.newaxis]
+    return f"{relative[np.isnan(gappy[..., 0])].mean():.2%}"
+
+
+def mirror_images(data: Path) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    X = np.delete(np.load(data / "guenon_crania.npz")["X"], UNPAIRED_IN_GUENONS, axis=1)
+    X = rng.permutation(X.astype(float))
+    pairs = ke.BilateralSymmetry().fit(X).pairs_
+    truth, gappy = X[:100], X[:100].copy()
+    for shape in gappy:
+        shape[rng.choice(pairs[:, 0], 8, replace=False)] = np.nan
+    for n in (5, 200):
+        for label, given in (("without", None), ("with", pairs)):
+            imputer = ke.LandmarkImputer(pairs=given).fit(X[100 : 100 + n])
+            case = f"guenon_crania, n={n}, 8 landmarks of one side hidden"
+            yield case, f"error {label} pairs", error(imputer, gappy, truth)
+
+
+def no_complete_specimen(data: Path) -> Iterator[Row]:
+    with np.load(data / "plank_poses.npz") as file:
+        X, visibility = file["X"].astype(float), file["visibility"]
+    gappy = np.where(visibility[..., np.newaxis] < 0.5, np.nan, X)
+    for method in METHODS:
+        imputer = ke.LandmarkImputer(method=method).fit(gappy)
+        case = f"plank_poses, visibility under 0.5 hidden, {imputer.n_complete_} complete"
+        yield case, f"distance from the tracker's guess, by {method}", error(imputer, gappy, X)
+
+
+def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:
+    """(case, measure, value) on the real sets in the folder `data`."""
+    if data is None:
+        return
+    for case in CLASSIFIED:
+        yield from classification(data, *case)
+    yield from mirror_images(data)
+    yield from no_complete_specimen(data)

@@ -1,0 +1,37 @@
+#include "geometry/mirror.hpp"
+
+#include <numeric>
+
+#include "support/checks.hpp"
+
+namespace kendall_ext {
+
+std::vector<Index> mirror_partners(std::span<const Index> pairs, Index k) {
+  if (pairs.empty() || pairs.size() % 2 != 0) fail("pairs must hold one or more whole pairs.");
+  std::vector<Index> partners(k);
+  std::iota(partners.begin(), partners.end(), 0);
+  std::vector<Index> row_of(k, -1);
+  for (Index at = 0; at < std::ssize(pairs); ++at) {
+    const Index j = pairs[at];
+    const Index row = at / 2;
+    if (j < 0 || j >= k) {
+      fail("pairs: pair ", row, " names landmark ", j, ", but the ", k,
+           " landmarks count from 0 to ", k - 1, ".");
+    }
+    if (row_of[j] == row) fail("pairs: pair ", row, " names landmark ", j, " twice.");
+    if (row_of[j] >= 0) {
+      fail("pairs: landmark ", j, " is in both pair ", row_of[j], " and pair ", row, ".");
+    }
+    row_of[j] = row;
+    partners[j] = pairs[at ^ 1];
+  }
+  return partners;
+}
+
+void mirrored_copy(const double* shape, std::span<const Index> partners, Index m, double* out) {
+  for (const Index j : partners) {
+    for (Index c = 0; c < m; ++c) *out++ = c == 0 ? -shape[j * m] : shape[j * m + c];
+  }
+}
+
+}  // namespace kendall_ext
