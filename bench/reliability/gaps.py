@@ -18,7 +18,6 @@ CLASSIFIED = [
     ("bee_wings", "10 of 19 landmarks", list(range(10))),
     ("cichlids", "5 of 19 landmarks", list(range(5))),
 ]
-UNPAIRED_IN_GUENONS = 63  # Digitised on one side only.
 
 
 def splits(name: str, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -56,22 +55,22 @@ def classification(data: Path, name: str, what: str, hidden: list[int]) -> Itera
 def error(imputer: ke.LandmarkImputer, gappy: np.ndarray, truth: np.ndarray) -> str:
     """The mean distance of an estimate from the truth, as a share of centroid size."""
     misses = np.linalg.norm(imputer.transform(gappy) - truth, axis=2)
-    relative = misses / ke.centroid_size(truth)[:, np.newaxis]
-    return f"{relative[np.isnan(gappy[..., 0])].mean():.2%}"
+    sizes = np.sqrt(np.nansum((truth - np.nanmean(truth, axis=1, keepdims=True)) ** 2, axis=(1, 2)))
+    return f"{np.nanmean((misses / sizes[:, np.newaxis])[np.isnan(gappy[..., 0])]):.2%}"
 
 
 def mirror_images(data: Path) -> Iterator[Row]:
+    """The two sides of a tracked body differ freely, so this is where pairs could do harm."""
     rng = np.random.default_rng(0)
-    X = np.delete(np.load(data / "guenon_crania.npz")["X"], UNPAIRED_IN_GUENONS, axis=1)
-    X = rng.permutation(X.astype(float))
+    X = rng.permutation(np.load(data / "plank_poses.npz")["X"].astype(float))
     pairs = ke.BilateralSymmetry().fit(X).pairs_
-    truth, gappy = X[:100], X[:100].copy()
+    truth, gappy = X[:200], X[:200].copy()
     for shape in gappy:
-        shape[rng.choice(pairs[:, 0], 8, replace=False)] = np.nan
+        shape[rng.choice(pairs[:, 0], 3, replace=False)] = np.nan
     for n in (5, 200):
         for label, given in (("without", None), ("with", pairs)):
-            imputer = ke.LandmarkImputer(pairs=given).fit(X[100 : 100 + n])
-            case = f"guenon_crania, n={n}, 8 landmarks of one side hidden"
+            imputer = ke.LandmarkImputer(pairs=given).fit(X[200 : 200 + n])
+            case = f"plank_poses, n={n}, 3 landmarks of one side hidden"
             yield case, f"error {label} pairs", error(imputer, gappy, truth)
 
 
@@ -79,10 +78,15 @@ def no_complete_specimen(data: Path) -> Iterator[Row]:
     with np.load(data / "plank_poses.npz") as file:
         X, visibility = file["X"].astype(float), file["visibility"]
     gappy = np.where(visibility[..., np.newaxis] < 0.5, np.nan, X)
+    # The truth is known only where the tracker saw the landmark, so one more of those is hidden.
+    truth, tried = gappy[-150:], gappy[-150:].copy()
+    rng = np.random.default_rng(0)
+    for shape in tried:
+        shape[rng.choice(np.flatnonzero(~np.isnan(shape[:, 0])))] = np.nan
     for method in METHODS:
-        imputer = ke.LandmarkImputer(method=method).fit(gappy)
-        case = f"plank_poses, visibility under 0.5 hidden, {imputer.n_complete_} complete"
-        yield case, f"distance from the tracker's guess, by {method}", error(imputer, gappy, X)
+        imputer = ke.LandmarkImputer(method=method).fit(gappy[:-150])
+        case = f"plank_poses without visibility under 0.5, {imputer.n_complete_} complete"
+        yield case, f"error by {method}", error(imputer, tried, truth)
 
 
 def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.impute import KNNImputer
 
 import baselines
 import kendall_ext as ke
@@ -25,6 +26,75 @@ def numpy_impute(mean: np.ndarray, X: np.ndarray) -> np.ndarray:
         block = energy[gaps[:, :, None], gaps[:, None, :]]
         out[rows[:, None], gaps] = -np.linalg.solve(block, energy[gaps] @ out[rows])
     return out
+
+
+def numpy_regression(examples: np.ndarray, X: np.ndarray, n_neighbors: int = 100) -> np.ndarray:
+    """Our regression in 3-D, in blocks of specimens, with masks for their gaps."""
+    E = baselines.preshapes(examples)
+    n, k, _ = E.shape
+    columns = E.transpose(1, 2, 0).reshape(k, -1)
+    moments = np.einsum("nkp,nkq->kpqn", E, E).reshape(k, -1)
+
+    def embedded(M: np.ndarray) -> np.ndarray:
+        det = np.einsum("bpn,bpn->bn", M[:, 0], np.cross(M[:, 1], M[:, 2], axis=1))
+        return np.einsum("bpqn,bpqn->bn", M, M) / 2 + det
+
+    out = []
+    for block in np.array_split(X, -(-len(X) // 16)):
+        b, seen = len(block), ~np.isnan(block[..., :1])
+        count = seen.sum(axis=1, keepdims=True)
+        centre = np.nansum(block, axis=1, keepdims=True) / count
+        Z = np.where(seen, block - centre, 0)
+        size = np.linalg.norm(Z, axis=(1, 2), keepdims=True)
+        Z /= size
+        means = (seen[..., 0] @ columns).reshape(b, 3, n) / count
+        S = (seen[..., 0] @ moments).reshape(b, 3, 3, n)
+        S -= (count * means)[:, None] * means[:, :, None]
+        squares = np.einsum("bppn->bn", S)[:, None, None]
+        M = (Z.transpose(0, 2, 1).reshape(-1, k) @ columns).reshape(b, 3, 3, n) / np.sqrt(squares)
+        distances = embedded(S / squares) - 2 * embedded(M)
+        near = np.argpartition(distances, min(n_neighbors, n) - 1)[:, :n_neighbors]
+        at = np.arange(b)[:, None]
+        u, _, vt = np.linalg.svd(M[at, :, :, near].transpose(0, 1, 3, 2))
+        u[..., -1] *= np.linalg.det(u @ vt)[..., None]
+        turns = u @ vt / np.sqrt(squares[at, :, :, near])
+        rows = ((E[near] - means[at, :, near][:, :, None]) @ turns - Z[:, None]).reshape(b, -1, 3 * k)
+        mask = np.repeat(seen, 3, axis=2).reshape(b, 1, -1)
+        weights = 1 / np.sum(rows**2 * mask, axis=2, keepdims=True)
+        mean = np.sum(weights * rows, axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+        rows = np.sqrt(weights) * (rows - mean)
+        A = rows * mask
+        system = A.transpose(0, 2, 1) @ A + 0.2 * np.eye(3 * k)
+        slopes = np.linalg.solve(system, (mean * mask).transpose(0, 2, 1))
+        fitted = (mean - (A @ slopes).transpose(0, 2, 1) @ rows).reshape(b, k, 3)
+        out.append(np.where(seen, block, centre + size * fitted))
+    return np.concatenate(out)
+
+
+def regression(bench: Bench, n_examples: int, n: int = 2000, k: int = 21) -> None:
+    X = baselines.simulate(n_examples + n, k)[0]
+    examples, gappy = X[n:], X[:n].copy()
+    gaps = np.random.default_rng(0).random((n, k)).argsort(axis=1)[:, :4]
+    gappy[np.arange(n)[:, None], gaps] = np.nan
+    work = f"`LandmarkImputer`, regression on {n_examples} specimens, n={n}, k={k}, 4 missing"
+
+    def ours() -> np.ndarray:
+        return ke.LandmarkImputer().fit(examples).transform(gappy)
+
+    peer = partial(numpy_regression, examples, gappy)
+    bench.compare(work, ours, {"NumPy, batched": peer}, target=3, agree=close(1e-6))
+    # KNNImputer needs superimposed shapes, and gets them here for nothing.
+    aligned = ke.GPA().fit_transform(X).reshape(len(X), -1)
+    rows = np.where(np.isnan(gappy).reshape(n, -1), np.nan, aligned[:n])
+    bench.compare(
+        work,
+        ours,
+        {"`KNNImputer`, already superimposed": lambda: KNNImputer().fit(aligned[n:]).transform(rows)},
+        target=3,
+        agree=lambda filled, peer: (
+            ke.distance(filled, X[:n]).mean() <= ke.distance(peer.reshape(n, k, 3), X[:n]).mean()
+        ),
+    )
 
 
 def numpy_mirrored(X: np.ndarray) -> np.ndarray:
@@ -50,15 +120,17 @@ def our_mirrored(X: np.ndarray) -> list[int]:
 def run(bench: Bench) -> None:
     for n, k in [(100, 25), (10000, 25), (2000, 200)]:
         X = baselines.simulate(n, k)[0]
-        imputer = ke.LandmarkImputer().fit(X)
+        imputer = ke.LandmarkImputer(method="spline").fit(X)
         X[np.random.default_rng(0).random((n, k)) < 0.1] = np.nan
         bench.compare(
-            f"`LandmarkImputer.transform`, n={n}, k={k}, 10% missing",
+            f"`LandmarkImputer.transform`, spline, n={n}, k={k}, 10% missing",
             partial(imputer.transform, X),
             {"NumPy, batched solves": partial(numpy_impute, imputer.mean_, X)},
             target=3,
             agree=close(1e-8),
         )
+    for n_examples in (200, 2000):
+        regression(bench, n_examples)
     X = baselines.simulate(20000, 25)[0]
     X[200::50, :, 0] *= -1
     bench.compare(

@@ -22,52 +22,55 @@ void add_moments(double factor, const double* z, Index m, Index count, double* m
   }
 }
 
-/// The determinant up to three dimensions. Beyond, it is too small a part of ⟨ρ,ρ′⟩ to matter here.
-template <class Dim>
-double determinant(const double* a, Dim m) {
-  if (m == 1) return a[0];
-  if (m == 2) return a[0] * a[3] - a[1] * a[2];
-  if (m > 3) return 0;
-  return a[0] * (a[4] * a[8] - a[5] * a[7]) - a[1] * (a[3] * a[8] - a[5] * a[6]) +
-         a[2] * (a[3] * a[7] - a[4] * a[6]);
-}
+using Lanes = std::array<double, kPanel>;
 
-/// ⟨ρ,ρ′⟩ = ‖M‖²/2 + det M for preshapes with the cross-product M = scale·cross.
-/// @param handed 1, or 0 to leave out the determinant.
-template <class Dim>
-inline double embedded_product(const double* cross, Dim m, double scale, double handed) {
-  double squares = 0;
-  for (Index j = 0; j < m * m; ++j) squares += cross[j] * cross[j];
-  double power = handed;
-  for (Index c = 0; c < m && c < 3; ++c) power *= scale;
-  return scale * scale * squares / 2 + power * determinant(cross, m);
+/// ⟨ρ,ρ′⟩ = ‖M‖²/2 + det M for pairs of preshapes with the cross-products M = scale·cross. Beyond
+/// three dimensions the determinant is too small a part to matter in a search, and is left out.
+/// @param cross (m, m, count).
+Lanes embedded_products(const double* cross, Index m, Index count, const Lanes& scale,
+                        Equivalence equivalence) {
+  Lanes out{};
+  for (Index j = 0; j < m * m; ++j) {
+    for (Index e = 0; e < count; ++e) out[e] += cross[j * count + e] * cross[j * count + e];
+  }
+  for (Index e = 0; e < count; ++e) out[e] *= scale[e] * scale[e] / 2;
+  const auto add = [&](const auto& determinant) {
+    for (Index e = 0; e < count; ++e) {
+      out[e] += determinant([&](Index j) { return cross[j * count + e]; }, scale[e]);
+    }
+  };
+  if (equivalence.allow_reflection) return out;
+  if (m == 1) add([](auto a, double s) { return s * a(0); });
+  if (m == 2) add([](auto a, double s) { return s * s * (a(0) * a(3) - a(1) * a(2)); });
+  if (m == 3) {
+    add([](auto a, double s) {
+      return s * s * s *
+             (a(0) * (a(4) * a(8) - a(5) * a(7)) - a(1) * (a(3) * a(8) - a(5) * a(6)) +
+              a(2) * (a(3) * a(7) - a(4) * a(6)));
+    });
+  }
+  return out;
 }
 
 /// ‖ρ′‖² − 2⟨ρ,ρ′⟩ for each example of a panel.
 /// @param sums (m + 1, m, count): the cross-products, and then the sums of the present landmarks.
-/// @param moments their second moments about the origin.
-void panel_distances(const double* sums, const double* moments, Index any_m, Index count,
-                     double n_present, double handed, double* __restrict out) {
-  with_columns(any_m, [&]<Index Room>(AtMost<Room>, auto m) {
-    const double* totals = sums + m * m * count;
-    const double share = 1 / n_present;
-    for (Index e = 0; e < count; ++e) {
-      std::array<double, std::max<Index>(Room * Room, 9)> cross;
-      std::array<double, std::max<Index>(Room * Room, 9)> scatter;
-      double squared_size = kLeastSquaredSize;
-      for (Index p = 0; p < m; ++p) {
-        for (Index q = 0; q < m; ++q) {
-          cross[p * m + q] = sums[(p * m + q) * count + e];
-          scatter[p * m + q] = moments[(std::max(p, q) * m + std::min(p, q)) * count + e] -
-                               share * (totals[p * count + e] * totals[q * count + e]);
-        }
-        squared_size += scatter[p * m + p];
-      }
-      const double scale = 1 / std::abs(squared_size);
-      out[e] = embedded_product(scatter.data(), m, scale, handed) -
-               2 * embedded_product(cross.data(), m, std::sqrt(scale), handed);
+/// @param moments their second moments about the origin. They become those about their centroid.
+Lanes panel_distances(const double* sums, double* moments, Index m, Index count, Index n_present,
+                      Equivalence equivalence) {
+  add_moments(-1 / static_cast<double>(n_present), sums + m * m * count, m, count, moments);
+  Lanes scale;
+  scale.fill(kLeastSquaredSize);
+  for (Index p = 0; p < m; ++p) {
+    add_scaled(1, moments + (p * m + p) * count, count, scale.data());
+    for (Index q = 0; q < p; ++q) {
+      std::copy_n(moments + (p * m + q) * count, count, moments + (q * m + p) * count);
     }
-  });
+  }
+  for (double& value : scale) value = 1 / std::abs(value);
+  Lanes out = embedded_products(moments, m, count, scale, equivalence);
+  for (double& value : scale) value = std::sqrt(value);
+  add_scaled(-2, embedded_products(sums, m, count, scale, equivalence).data(), count, out.data());
+  return out;
 }
 
 }  // namespace
@@ -98,7 +101,6 @@ void ExampleSearch::nearest(const double* preshape, const Gaps& gaps, Index coun
                             std::vector<Match>& matches) const {
   const auto [k, m, equivalence] = space_;
   const Index n_present = std::ssize(gaps.present);
-  const double handed = equivalence.allow_reflection ? 0 : 1;
   // The preshape and a column of ones, with zeros in the gaps. As the preshape is centred, its
   // cross-products do not depend on where the examples are.
   std::vector<double> padded(k * (m + 1));
@@ -107,11 +109,10 @@ void ExampleSearch::nearest(const double* preshape, const Gaps& gaps, Index coun
   }
   Square scatter{};
   cross_product(preshape, preshape, n_present, m, scatter.data());
-  const double own = embedded_product(scatter.data(), m, 1, handed);
+  const double own = embedded_products(scatter.data(), m, 1, {1}, equivalence)[0];
 
   std::vector<double> sums((m + 1) * m * kPanel);
   std::vector<double> moments;
-  std::array<double, kPanel> distances{};
   std::array<int, kPanel> n_measured{};
   const double share = 1 / static_cast<double>(gaps.missing.size());
   const auto keep_best = [&] {
@@ -135,8 +136,8 @@ void ExampleSearch::nearest(const double* preshape, const Gaps& gaps, Index coun
       if (panel.measured.empty()) continue;
       for (Index e = 0; e < panel.count; ++e) n_measured[e] += panel.measured[j * panel.count + e];
     }
-    panel_distances(sums.data(), moments.data(), m, panel.count, static_cast<double>(n_present),
-                    handed, distances.data());
+    const Lanes distances =
+        panel_distances(sums.data(), moments.data(), m, panel.count, n_present, equivalence);
     for (Index e = 0; e < panel.count; ++e) {
       const double trust = (share * n_measured[e]) * (share * n_measured[e]);
       const double squared = own + distances[e];

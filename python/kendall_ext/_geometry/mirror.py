@@ -83,6 +83,8 @@ def pairs_for(pairs: Any, mean: Floats) -> Indices:
     if is_auto(pairs):
         return find_pairs(mean)
     table = check_pairs(pairs, len(mean))
+    if mean.shape[1] == 1:  # Landmarks on a line are often symmetric by chance.
+        return table
     unit = _core.preshape(mean[np.newaxis], False, 1)
     if 2 * np.linalg.norm(_core.asymmetric_part(unit, table, 1)) <= _MARGIN * _MOST_ASYMMETRY:
         return table

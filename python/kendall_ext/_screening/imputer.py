@@ -11,15 +11,16 @@ from .. import _core
 from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._geometry.mirror import check_pairs, is_auto, pairs_for, partners
 from .._geometry.spline import Spline
-from .._support.arrays import Floats, present
+from .._support.arrays import Floats, Mask, present
 from .._support.errors import SpecimenError, renumbered
 from .._support.iteration import mean_options, warn_unless
 from .._support.parameters import choice
 from .imputer_training import choose_sample, mirror_weight, supply_unseen
 
-# On real hands, wings, fish, leaves and skulls, the two methods erred alike with 6 training
-# specimens, and the spline by a third more with 12.
-_ENOUGH_SPECIMENS = 10
+# Regression overtakes the spline at about half as many specimens as there are landmarks: on real
+# hands, wings and fish below 10, and on skulls and curves of 25 to 75 landmarks from 10 to over 20.
+_FEWEST_TO_REGRESS = 10
+_ALWAYS_ENOUGH = 50
 _MOST_SPLINE_LANDMARKS = 2000  # Beyond, its k × k system takes seconds and hundreds of MB.
 
 
@@ -49,8 +50,8 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
     method : {"auto", "regression", "spline"}, default="auto"
         "regression" predicts the missing landmarks from the present ones, among the training
         specimens that are nearest on those. "spline" bends the mean onto the present landmarks by a
-        thin-plate spline. "auto" takes the spline if there are at most 2,000 landmarks and the
-        median one is present in fewer than 10 specimens.
+        thin-plate spline. "auto" regresses if the median landmark is present in k/2 specimens
+        (at least 10, and 50 always suffice), or if k is above 2,000.
     pairs : "auto" or array-like of shape (p, 2), optional
         The landmarks of the two sides of a symmetric structure, as in `BilateralSymmetry`. An
         estimate then also draws on the mirror image of the specimen's other side.
@@ -92,9 +93,7 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
         seen = present(shapes)
         complete = seen.all(axis=1)
         self.n_complete_ = int(complete.sum())
-        regress = method == "regression"
-        if method == "auto":
-            regress = k > _MOST_SPLINE_LANDMARKS or np.median(seen.sum(axis=0)) >= _ENOUGH_SPECIMENS
+        regress = _suits_regression(seen) if method == "auto" else method == "regression"
 
         rows = choose_sample(seen, m)
         sample = shapes[rows]
@@ -105,7 +104,7 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
             with renumbered(rows):
                 found = _core.complete_examples(sample, self._equivalence, self._threads)
             usable = found.measured.any(axis=1)
-            if self.n_complete_ < min(_ENOUGH_SPECIMENS, len(shapes)):
+            if self.n_complete_ < min(_FEWEST_TO_REGRESS, len(shapes)):
                 averaged = found.shapes[usable]
             if regress:
                 self.examples_ = found.shapes[usable]
@@ -181,6 +180,12 @@ class LandmarkImputer(OneToOneFeatureMixin, TransformerMixin, ShapeEstimator):
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _suits_regression(seen: Mask) -> bool:
+    k = seen.shape[1]
+    enough = np.clip(k // 2, _FEWEST_TO_REGRESS, _ALWAYS_ENOUGH)
+    return bool(k > _MOST_SPLINE_LANDMARKS or np.median(seen.sum(axis=0)) >= enough)
 
 
 def _check_training(shapes: Floats) -> None:

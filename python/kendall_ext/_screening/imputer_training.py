@@ -15,6 +15,8 @@ _FEWEST_EXAMPLES = 30  # Kept however large they are, and sought for each rare l
 _TRIALS = 96  # Enough to tell the best mirror weight within about 0.1.
 _TRIAL_COORDINATES = 1_000_000  # Fewer trials are run on meshes.
 _MOST_HIDDEN = 16  # Landmarks hidden in one trial.
+_ROUNDING = 1e-6  # Errors below this, at an extent of 1, count as equal.
+_TIE = 0.01  # Sums of log errors as close as this are no evidence for either weight.
 _LEAST_WIDTH = 0.03  # A midline narrower than this, beside its length, does not fix a plane.
 
 
@@ -69,15 +71,18 @@ def mirror_weight(
     for shape in gappy:
         side = pairs[:, rng.integers(2)]
         distances = np.linalg.norm(mean[side] - mean[rng.choice(side)], axis=1)
-        n_hidden = rng.integers(min(-(-len(side) // 2), _MOST_HIDDEN)) + 1
+        n_hidden = round(min(len(side) / 2 + 1, _MOST_HIDDEN) ** rng.random())
         shape[side[np.argsort(distances, kind="stable")[:n_hidden]]] = np.nan
     plain, image = estimates(gappy)
     tried = ~present(gappy) & present(truth) & present(plain)
-    weights = np.linspace(1, 0, 21)
-    errors = (plain - truth)[tried] + weights[:, np.newaxis, np.newaxis] * (image - plain)[tried]
-    totals = np.linalg.norm(errors, axis=2).sum(axis=1)
+    misses, moves = (plain - truth)[tried], (image - plain)[tried]
+    weights = np.arange(20, -1, -1) / 20
+    errors = np.linalg.norm(misses + weights[:, np.newaxis, np.newaxis] * moves, axis=2)
+    # Logarithms give each trial one say, however large its gap or faulty its specimen.
+    trials = np.nonzero(tried)[0]
+    totals = np.array([np.log(np.bincount(trials, row) + _ROUNDING).sum() for row in errors])
     # Where the sample cannot tell, as with a single specimen, the mirror image is all there is.
-    return float(weights[np.argmax(totals <= totals.min() + 1e-6)])
+    return float(weights[np.argmax(totals <= totals.min() + _TIE)])
 
 
 def _standardised(shapes: Floats, rows: Mask) -> Floats:
