@@ -1,5 +1,6 @@
 """What imputed landmarks cost a classifier, and how far they lie from the true ones."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,12 +12,13 @@ import kendall_ext as ke
 Row = tuple[str, str, str]
 
 METHODS = ("spline", "regression")
-INDEX_FINGER = [5, 6, 7, 8]
-# The set, what is hidden, and those landmarks.
+FINGERS = np.arange(1, 21).reshape(5, 4)
+SHUFFLES = np.random.default_rng(0).random((8, 19)).argsort(axis=1)
+# The set, what is hidden, and the choices of those landmarks over which accuracy is averaged.
 CLASSIFIED = [
-    ("sign_hands", "a finger", INDEX_FINGER),
-    ("bee_wings", "10 of 19 landmarks", list(range(10))),
-    ("cichlids", "5 of 19 landmarks", list(range(5))),
+    ("sign_hands", "a finger", FINGERS),
+    ("bee_wings", "10 of 19 landmarks", SHUFFLES[:, :10]),
+    ("cichlids", "5 of 19 landmarks", SHUFFLES[:4, :5]),
 ]
 
 
@@ -32,22 +34,21 @@ def splits(name: str, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     )
 
 
-def classification(data: Path, name: str, what: str, hidden: list[int]) -> Iterator[Row]:
+def classification(data: Path, name: str, what: str, choices: np.ndarray) -> Iterator[Row]:
     with np.load(data / f"{name}.npz") as file:
         X, y = file["X"].astype(float), file["y"]
-    visible = np.delete(X, hidden, axis=1)
-    gappy = X.copy()
-    gappy[:, hidden] = np.nan
-    hits: dict[str, list[bool]] = {}
+    hits: defaultdict[str, list[bool]] = defaultdict(list)
     for train, test in splits(name, y):
-        refit = ke.ShapeDiscriminant().fit(visible[train], y[train])
-        labels = {"a refit on the visible landmarks": refit.predict(visible[test])}
         model = ke.ShapeDiscriminant().fit(X[train], y[train])
-        for method in METHODS:
-            filled = ke.LandmarkImputer(method=method).fit(X[train]).transform(gappy[test])
-            labels[f"imputing by {method}"] = model.predict(filled)
-        for route, predicted in labels.items():
-            hits.setdefault(route, []).extend(predicted == y[test])
+        imputers = {method: ke.LandmarkImputer(method=method).fit(X[train]) for method in METHODS}
+        for hidden in choices:
+            visible, gappy = np.delete(X, hidden, axis=1), X[test]
+            gappy[:, hidden] = np.nan
+            refit = ke.ShapeDiscriminant().fit(visible[train], y[train])
+            hits["a refit on the visible landmarks"].extend(refit.predict(visible[test]) == y[test])
+            for method, imputer in imputers.items():
+                predicted = model.predict(imputer.transform(gappy))
+                hits[f"imputing by {method}"].extend(predicted == y[test])
     for route, correct in hits.items():
         yield f"{name}, {what} hidden", f"accuracy after {route}", f"{np.mean(correct):.1%}"
 

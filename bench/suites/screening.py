@@ -58,13 +58,19 @@ def numpy_regression(examples: np.ndarray, X: np.ndarray, n_neighbors: int = 100
         u, _, vt = np.linalg.svd(M[at, :, :, near].transpose(0, 1, 3, 2))
         u[..., -1] *= np.linalg.det(u @ vt)[..., None]
         turns = u @ vt / np.sqrt(squares[at, :, :, near])
-        rows = ((E[near] - means[at, :, near][:, :, None]) @ turns - Z[:, None]).reshape(b, -1, 3 * k)
+        rows = ((E[near] - means[at, :, near][:, :, None]) @ turns - Z[:, None]).reshape(
+            b, -1, 3 * k
+        )
         mask = np.repeat(seen, 3, axis=2).reshape(b, 1, -1)
         weights = 1 / np.sum(rows**2 * mask, axis=2, keepdims=True)
         mean = np.sum(weights * rows, axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
         rows = np.sqrt(weights) * (rows - mean)
         A = rows * mask
-        system = A.transpose(0, 2, 1) @ A + 0.2 * np.eye(3 * k)
+        system = A.transpose(0, 2, 1) @ A
+        trace, norm = np.einsum("bii->b", system), np.einsum("bij,bij->b", system, system)
+        p, error = 3 * count.ravel() - 7, norm + trace**2
+        rest = np.maximum((near.shape[1] + 1) * (norm - trace**2 / p) - error, 1e-9)
+        system += np.clip(error / rest * trace / p, 0.2, 3)[:, None, None] * np.eye(3 * k)
         slopes = np.linalg.solve(system, (mean * mask).transpose(0, 2, 1))
         fitted = (mean - (A @ slopes).transpose(0, 2, 1) @ rows).reshape(b, k, 3)
         out.append(np.where(seen, block, centre + size * fitted))
@@ -83,13 +89,19 @@ def regression(bench: Bench, n_examples: int, n: int = 2000, k: int = 21) -> Non
 
     peer = partial(numpy_regression, examples, gappy)
     bench.compare(work, ours, {"NumPy, batched": peer}, target=3, agree=close(1e-6))
-    # KNNImputer needs superimposed shapes, and gets them here for nothing.
-    aligned = ke.GPA().fit_transform(X).reshape(len(X), -1)
-    rows = np.where(np.isnan(gappy).reshape(n, -1), np.nan, aligned[:n])
+    # KNNImputer is a cheaper estimate. It needs superimposed shapes, and gets them for nothing.
+    gpa = ke.GPA().fit(examples)
+    seen = ~np.isnan(gappy[..., :1])
+    Z, W = (A - np.mean(A, axis=1, keepdims=True, where=seen) for A in (X[:n], gpa.mean_ * seen))
+    u, _, vt = np.linalg.svd((Z * seen).transpose(0, 2, 1) @ W)
+    scale = np.linalg.norm(W * seen, axis=(1, 2)) / np.linalg.norm(Z * seen, axis=(1, 2))
+    placed = scale[:, None, None] * Z @ u @ vt + gpa.mean_ - W
+    rows = np.where(seen, placed, np.nan).reshape(n, -1)
+    aligned = gpa.transform(examples).reshape(n_examples, -1)
     bench.compare(
         work,
         ours,
-        {"`KNNImputer`, already superimposed": lambda: KNNImputer().fit(aligned[n:]).transform(rows)},
+        {"`KNNImputer`, already superimposed": lambda: KNNImputer().fit(aligned).transform(rows)},
         target=3,
         agree=lambda filled, peer: (
             ke.distance(filled, X[:n]).mean() <= ke.distance(peer.reshape(n, k, 3), X[:n]).mean()

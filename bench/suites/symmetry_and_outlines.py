@@ -23,8 +23,12 @@ def simulate_outlines(n: int) -> list[np.ndarray]:
     rng = np.random.default_rng(0)
     outlines = []
     for count in rng.integers(150, 400, n):
-        t = rng.choice([-1, 1]) * np.linspace(0, 2 * np.pi, count, endpoint=False) + rng.uniform(0, 7)
-        radius = 1 + rng.normal(0.3, 0.03) * np.cos(2 * t) + rng.normal(0.2, 0.03) * np.sin(3 * t + 1)
+        t = rng.choice([-1, 1]) * np.linspace(0, 2 * np.pi, count, endpoint=False) + rng.uniform(
+            0, 7
+        )
+        radius = (
+            1 + rng.normal(0.3, 0.03) * np.cos(2 * t) + rng.normal(0.2, 0.03) * np.sin(3 * t + 1)
+        )
         z = radius * np.exp(1j * (t + rng.uniform(0, 7)))
         outlines.append(np.c_[z.real, z.imag])
     return outlines

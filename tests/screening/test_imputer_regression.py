@@ -44,7 +44,13 @@ def ridge_on_neighbors(examples, shape, allow_reflection):
     near = near @ u @ vt
     weights = 1 / np.sum((near[:, seen] - own) ** 2, axis=(1, 2))
     rows = near[:, seen].reshape(len(near), -1), near[:, ~seen].reshape(len(near), -1)
-    estimate = Ridge(alpha=0.2).fit(*rows, sample_weight=weights).predict(own.reshape(1, -1))
+    S = np.cov(rows[0].T, aweights=weights, bias=True) * weights.sum()
+    m = len(centre)
+    p = own.size - m - 1 - m * (m - 1) / 2
+    trace, squares = np.trace(S), np.sum(S**2)
+    shrinkage = min((squares + trace**2) / ((len(near) + 1) * (squares - trace**2 / p)), 1 - 1e-12)
+    alpha = np.clip(shrinkage / (1 - shrinkage) * trace / p, 0.2, 3)
+    estimate = Ridge(alpha=alpha).fit(*rows, sample_weight=weights).predict(own.reshape(1, -1))
     return centre + size * estimate.reshape(-1, len(centre))
 
 
@@ -54,7 +60,11 @@ def test_agrees_with_scikit_learns_ridge(n, m, allow_reflection):
     X = jointed(m, n + 5, 13, m)
     X[::2] = ref.mirrored(X[::2])
     gappy = hide(X[n:], 3)
-    filled = ke.LandmarkImputer(allow_reflection=allow_reflection).fit(X[:n]).transform(gappy)
+    filled = (
+        ke.LandmarkImputer(method="regression", allow_reflection=allow_reflection)
+        .fit(X[:n])
+        .transform(gappy)
+    )
     there = ~np.isnan(gappy)
     assert np.array_equal(filled[there], gappy[there])
     for shape, result in zip(gappy, filled, strict=True):
@@ -72,6 +82,23 @@ def test_no_specimen_has_to_be_complete():
         assert ke.distance(imputer.mean_, ke.GPA().fit(X).mean_) < 0.05
         errors[method] = error(imputer.transform(gappy), X)
     assert errors["regression"] < errors["spline"] / 8
+
+
+def test_pure_noise_is_not_fitted():
+    X = ref.random_shapes(0, 400, 21, 3, spread=0.1)
+    gappy = hide(X[300:], 4)
+    best = np.where(np.isnan(gappy), X[:300].mean(axis=0), gappy)
+    filled = ke.LandmarkImputer().fit(X[:300]).transform(gappy)
+    assert error(filled, X[300:]) < 1.15 * error(best, X[300:])
+
+
+def test_a_gross_error_in_one_example_does_not_spread():
+    X = jointed(0, 80)
+    gappy = X[60:].copy()
+    gappy[:, 3] = np.nan
+    clean = error(ke.LandmarkImputer().fit(X[:60]).transform(gappy), X[60:])
+    X[7, 3] = 9999
+    assert error(ke.LandmarkImputer().fit(X[:60]).transform(gappy), X[60:]) < 1.2 * clean
 
 
 def test_a_training_specimen_does_not_use_itself():
@@ -123,7 +150,7 @@ def test_mirror_images_help_and_allow_for_directional_asymmetry(method):
 
 
 def test_mirror_images_are_not_trusted_where_the_sides_vary_apart():
-    X, pairs = symmetric_sample(0, 150, spread=0, asymmetry=0.05)
+    X, _ = symmetric_sample(0, 150, spread=0, asymmetry=0.05)
     gappy = hide(X[100:], 2)
     plain, paired = (ke.LandmarkImputer(pairs=p).fit(X[:100]) for p in (None, "auto"))
     assert error(paired.transform(gappy), X[100:]) < 1.03 * error(plain.transform(gappy), X[100:])

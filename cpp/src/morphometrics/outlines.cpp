@@ -20,6 +20,7 @@ constexpr Index kMostForMean = 500;  ///< More would hardly move the mean.
 constexpr int kMostRounds = 20;
 constexpr double kLeastGain = 1e-3;  ///< The share of the sum of squares that is worth a round.
 constexpr double kStartTolerance = 1e-6;  ///< In turns.
+constexpr double kRounding = 1e-12;       ///< Of the sum of squares.
 constexpr int kMostSteps = 40;            ///< Golden sections alone reach the tolerance in 20.
 constexpr Index kMostRivals = 4;          ///< Local minima that are refined; a square has four.
 
@@ -56,7 +57,7 @@ class Outlines {
   [[nodiscard]] Index n() const { return std::ssize(view_.lengths); }
 
   /// The rough cost of matching one, for Runner.
-  [[nodiscard]] double flops() const { return 2e5 * static_cast<double>(view_.m); }
+  [[nodiscard]] double flops() const { return 5e4 * static_cast<double>(view_.m); }
 
   ArcLength operator[](Index i) const {
     ArcLength curve(&view_.points[firsts_[i] * view_.m], view_.lengths[i], view_.m, true);
@@ -76,9 +77,13 @@ class RouteSearch {
   RouteSearch(const double* mean, Index m, Equivalence equivalence)
       : mean_(mean),
         m_(m),
-        formula_{.measure = simd::Measure::full_procrustes, .equivalence = equivalence},
+        equivalence_(equivalence),
         points_(kResolution * m),
-        twice_(2 * kResolution * m) {}
+        twice_(2 * kResolution * m),
+        cross_(kResolution * m * m),
+        turns_(kResolution * m * m) {
+    set_identity(m, identity_.data());
+  }
 
   /// Writes the preshape that a route gives for specimen i.
   void preshape(Index i, const ArcLength& curve, const Route& route, double* out) {
@@ -114,10 +119,27 @@ class RouteSearch {
   };
 
   /// The costs of `count` windows on twice_, which are the preshape started 0, 1, … steps later.
-  void costs(Index count, double* out) const {
-    simd::routines().pair_distances({kResolution, m_, mean_, 0, twice_.data(), m_, count}, formula_,
-                                    out);
-    for (Index s = 0; s < count; ++s) out[s] *= out[s];
+  void costs(Index count, double* out) {
+    const simd::Routines& simd = simd::routines();
+    const Index square = m_ * m_;
+    if (count == 1) {
+      cross_product(twice_.data(), mean_, kResolution, m_, cross_.data());
+    } else {
+      // The windows overlap, so one product gives meanᵀ·window for all of them, side by side.
+      const Index width = count * m_;
+      simd.product(
+          {m_, kResolution, width, mean_, 1, m_, twice_.data(), m_, 1, turns_.data(), width});
+      for (Index p = 0; p < m_; ++p) {
+        for (Index j = 0; j < width; ++j) cross_[j * m_ + p] = turns_[p * width + j];
+      }
+    }
+    // The cosine is the inner product of windowᵀ·mean and the rotation that is nearest to it.
+    simd.rotations({m_, m_, cross_.data(), square, identity_.data(), 0, count},
+                   equivalence_.allow_reflection, turns_.data());
+    for (Index s = 0; s < count; ++s) {
+      const double cosine = inner(&cross_[s * square], &turns_[s * square], square);
+      out[s] = 1 - cosine * cosine;
+    }
   }
 
   void add_rivals(Index i, const ArcLength& curve, bool reversed, std::vector<Rival>& rivals) {
@@ -169,9 +191,12 @@ class RouteSearch {
 
   const double* mean_;
   Index m_;
-  simd::Formula formula_;
+  Equivalence equivalence_;
+  Square identity_{};
   std::vector<double> points_;
   std::vector<double> twice_;
+  std::vector<double> cross_;
+  std::vector<double> turns_;
 };
 
 }  // namespace
@@ -208,7 +233,7 @@ std::vector<double> mean_outline(OutlinesView view, const OutlineOptions& option
         sum_batches(used, outlines.flops(), size + 1, size, runner, add);
     std::copy_n(sums.begin(), size, mean.begin());
     rescale(1 / length(mean.data(), size), size, mean.data());
-    if (sums[size] >= (1 - kLeastGain) * std::exchange(before, sums[size])) break;
+    if (sums[size] + kRounding >= (1 - kLeastGain) * std::exchange(before, sums[size])) break;
   }
   return mean;
 }

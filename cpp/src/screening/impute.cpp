@@ -19,26 +19,26 @@ constexpr double kLeastPivot = 1e-3;
 class GapSolver {
  public:
   GapSolver(const double* energy, Index k, Index n_anchors, Runner& runner)
-      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), values_(k) {}
+      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), found_(k), values_(k) {}
 
   /// Fills the k values that lie `step` apart.
   void fill(Index specimen, Index step, double* x) {
-    gaps_.clear();
-    double origin = 0;  // Subtracted, so that a far offset costs no digits.
-    for (Index j = 0; j < k_; ++j) {
+    Index g = 0;
+    for (Index j = 0; j < k_;
+         ++j) {  // Gaps are unpredictable, so they are listed without a branch.
       const double value = x[j * step];
       if (std::isinf(value)) fail_specimen("X", specimen, "has infinity at landmark ", j, ".");
-      if (std::isnan(value)) {
-        gaps_.push_back(j);
-      } else {
-        origin = value;
-      }
+      found_[g] = j;
+      g += std::isnan(value) ? 1 : 0;
     }
-    if (gaps_.empty()) return;
+    if (g == 0) return;
+    gaps_.assign(found_.begin(), found_.begin() + g);
     if (gaps_ != factored_) factor(specimen);
+    Index last = k_ - 1;
+    while (last > 0 && std::isnan(x[last * step])) --last;
+    const double origin = x[last * step];  // Subtracted, so that a far offset costs no digits.
     for (Index j = 0; j < k_; ++j) values_[j] = x[j * step] - origin;
     for (const Index j : gaps_) values_[j] = 0;
-    const Index g = std::ssize(gaps_);
     for (Index a = 0; a < g; ++a) {
       const double pull = inner(energy_ + gaps_[a] * k_, values_.data(), k_);
       solution_[a] = -(pull + inner(&lower_[a * g], solution_.data(), a)) / lower_[a * g + a];
@@ -75,6 +75,7 @@ class GapSolver {
   Index k_;
   Index n_anchors_;
   Runner& runner_;
+  std::vector<Index> found_;
   std::vector<Index> gaps_;
   std::vector<Index> factored_;
   std::vector<double> values_;

@@ -1,4 +1,3 @@
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -8,22 +7,24 @@
 #include "linalg/dense_algebra.hpp"
 #include "screening/example_search.hpp"
 #include "screening/local_residuals.hpp"
+#include "screening/ridge_weights.hpp"
 
 namespace kendall_ext {
 namespace {
 
-// These three were within 10% of the least error on hands, wings, fish, leaves and skulls.
+// These were within 10% of the least error on hands, wings, fish, leaves and skulls.
 constexpr Index kFewestNeighbors = 100;
 constexpr Index kMostNeighbors = 200;  ///< Between the two, there is one for each coordinate.
-constexpr double kRidge = 0.2;  ///< Times the mean squared distance, over the number of neighbours.
 
 constexpr double kSameShape = 1e-14;  ///< A squared distance that is rounding error.
 constexpr double kFlat = 1e-12;       ///< A variance, at unit size, that is rounding error.
 /// With less than this share of the usual variance along an axis, the present landmarks would
 /// magnify their errors some thirty times in the rotation.
 constexpr double kLeastSpread = 1e-3;
+/// Missing landmarks that lie this many times further out in one neighbour than in most, and than
+/// the present ones, are a gross error.
+constexpr double kMostReach = 3;
 constexpr Index kShapesForSpread = 32;
-constexpr Index kGramBlock = 24;  ///< Whole strips of simd's product.
 
 using Point = std::array<double, kMaxDim>;
 
@@ -36,23 +37,6 @@ Point spread(const double* preshape, Index k, Index m, Runner& runner) {
   const LinearAlgebra built_in;
   DenseAlgebra(built_in, runner).eigen({scatter.data(), m, m}, m, variances.data(), axes.data());
   return variances;
-}
-
-/// Solves (AAᵀ + ridge·I)·x = b in place. Entry (i, j) of A is a[i·row_step + j·column_step].
-void solve_ridge(const double* a, Index rows, Index columns, Index row_step, Index column_step,
-                 double ridge, std::vector<double>& gram, double* b) {
-  gram.resize(rows * rows);
-  for (Index left = 0; left < rows; left += kGramBlock) {  // Only the lower triangle is needed.
-    const double* block = a + left * row_step;
-    simd::routines().product({rows - left, columns, std::min(kGramBlock, rows - left), block,
-                              row_step, column_step, block, column_step, row_step,
-                              &gram[left * rows + left], rows});
-  }
-  using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  Eigen::Map<Matrix> system(gram.data(), rows, rows);
-  system.diagonal().array() += ridge;
-  const Eigen::VectorXd x = system.llt().solve(Eigen::Map<const Eigen::VectorXd>(b, rows));
-  std::copy_n(x.data(), rows, b);
 }
 
 struct Model {
@@ -99,6 +83,7 @@ class Filler {
     model_.search.nearest(preshape_.data(), gaps_, model_.n_neighbors(), matches_);
     superimpose_neighbors();
     if (weights_.empty()) fail_too_flat(i, gaps_.missing[0]);
+    drop_gross_errors();
     regress();
     add_local_residuals(preshape_.data(), n_present, std::ssize(gaps_.missing), m_, fitted_.data(),
                         runner_);
@@ -144,18 +129,33 @@ class Filler {
     turns_.resize(count * m_ * m_);
     simd::routines().rotations({n_present, m_, preshape_.data(), 0, rows_.data(), size_, count},
                                model_.examples.space().equivalence.allow_reflection, turns_.data());
-    squares_.resize(count);
     bool found_itself = false;
     for (Index e = 0; e < count; ++e) {
       double* row = &rows_[e * size_];
       times_square(row, &turns_[e * m_ * m_], shapes_.k, m_, row);
       add_scaled(-1, preshape_.data(), known_, row);
-      squares_[e] = inner(row, row, known_);
-      weights_[e] /= squares_[e] + kSameShape;
-      if (count > 1 && !found_itself && squares_[e] < kSameShape) {
+      const double squared = inner(row, row, known_);
+      weights_[e] /= squared + kSameShape;
+      if (count > 1 && !found_itself && squared < kSameShape) {
         found_itself = true;  // A training specimen must not supply its own hidden landmarks.
         weights_[e] = 0;
       }
+    }
+  }
+
+  /// The search cannot see an error, such as a code of 9999, in a landmark that the specimen lacks.
+  void drop_gross_errors() {
+    const Index count = std::ssize(weights_);
+    std::vector<double> reach(count);
+    std::vector<double> used;
+    for (Index e = 0; e < count; ++e) {
+      reach[e] = length(&rows_[e * size_ + known_], size_ - known_);
+      if (weights_[e] > 0) used.push_back(reach[e]);
+    }
+    const auto median = used.begin() + std::ssize(used) / 2;
+    std::ranges::nth_element(used, median);
+    for (Index e = 0; e < count; ++e) {
+      if (reach[e] > kMostReach * std::max(*median, 1.0)) weights_[e] = 0;
     }
   }
 
@@ -190,20 +190,14 @@ class Filler {
     const simd::Routines& simd = simd::routines();
     std::ranges::fill(fitted_, 0);
     simd.add_rows(rows.data(), weights_.data(), count, size_, fitted_.data());
-    const double ridge = kRidge * (inner(weights_.data(), squares_.data(), count) + kSameShape) /
-                         static_cast<double>(count);
     for (Index e = 0; e < count; ++e) {
       const double root = std::sqrt(weights_[e]);
       double* row = &rows_[e * size_];
       for (Index j = 0; j < size_; ++j) row[j] = root * (row[j] - fitted_[j]);
     }
-    // With A the rows' present columns and ā their mean, the rows are combined with the weights
-    // −A(AᵀA + ridge)⁻¹ā = −(AAᵀ + ridge)⁻¹Aā, whichever system is smaller.
-    offset_.assign(fitted_.begin(), fitted_.begin() + known_);
-    if (known_ < count) solve_ridge(rows[0], known_, count, 1, size_, ridge, gram_, offset_.data());
-    for (Index e = 0; e < count; ++e) weights_[e] = -inner(rows[e], offset_.data(), known_);
-    if (known_ >= count)
-      solve_ridge(rows[0], count, known_, size_, 1, ridge, gram_, weights_.data());
+    const Index dimension = ShapeSpace{known_ / m_, m_}.dimension();
+    ridge_weights({rows_.data(), count, known_, size_, dimension}, fitted_.data(), gram_,
+                  weights_.data());
     simd.add_rows(rows.data(), weights_.data(), count, size_, fitted_.data());
     add_scaled(1, preshape_.data(), known_, fitted_.data());
   }
@@ -219,10 +213,8 @@ class Filler {
   std::vector<double> preshape_;
   std::vector<double> rows_;  ///< (neighbours, size_)
   std::vector<double> turns_;
-  std::vector<double> squares_;
   std::vector<double> weights_;
   std::vector<double> gram_;
-  std::vector<double> offset_;
   std::vector<double> fitted_;
 };
 

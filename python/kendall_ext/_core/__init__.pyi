@@ -16,4 +16,3 @@ from .support import *
 from .svm import *
 
 __version__: str
-

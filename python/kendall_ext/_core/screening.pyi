@@ -1,5 +1,5 @@
-from .support import Equivalence
 from .._support.arrays import Floats, Indices
+from .support import Equivalence
 
 class TemplateFits:
     aligned: Floats

@@ -19,6 +19,7 @@ _MOST_ASYMMETRY = 0.06
 # A mirrored landmark must lie this many times nearer to its partner than to any other, and the
 # best plane must fit this many times better than one that pairs the landmarks differently.
 _MARGIN = 2.0
+_FEWEST_TO_OVERRULE = 8  # Fewer landmarks, or those on a line, are often symmetric by chance.
 _ROUNDING = 1e-9  # Distances below this, at unit size, count as equal.
 _MOST_PLANES = 64  # Planes tried besides the principal ones.
 _MOST_ROUNDS = 10  # Of matching and refitting. A true plane settles in two or three.
@@ -83,7 +84,7 @@ def pairs_for(pairs: Any, mean: Floats) -> Indices:
     if is_auto(pairs):
         return find_pairs(mean)
     table = check_pairs(pairs, len(mean))
-    if mean.shape[1] == 1:  # Landmarks on a line are often symmetric by chance.
+    if len(mean) < _FEWEST_TO_OVERRULE or mean.shape[1] == 1:
         return table
     unit = _core.preshape(mean[np.newaxis], False, 1)
     if 2 * np.linalg.norm(_core.asymmetric_part(unit, table, 1)) <= _MARGIN * _MOST_ASYMMETRY:
@@ -168,7 +169,8 @@ def _match(shape: Floats, tree: KDTree, normal: Floats) -> _Matching:
     """Alternately match the mirror image to its nearest landmarks and refit the plane to them."""
     order = own = np.arange(len(shape))
     for _ in range(_MOST_ROUNDS):
-        distances, nearest = tree.query(shape - 2 * np.outer(shape @ normal, normal), 2)
+        image = shape - 2 * np.outer(shape @ normal, normal)
+        distances, nearest = map(np.asarray, tree.query(image, 2))
         if np.array_equal(nearest[:, 0], order):
             break
         order = nearest[:, 0]

@@ -1,4 +1,4 @@
-"""What the imputer learns from: its sample of specimens, and how far mirror images deserve trust."""
+"""What the imputer learns from: a sample of specimens, and how far to trust mirror images."""
 
 from collections.abc import Callable
 
