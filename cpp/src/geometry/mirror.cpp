@@ -23,7 +23,7 @@ std::vector<Index> mirror_partners(std::span<const Index> pairs, Index k) {
       fail("pairs: landmark ", j, " is in both pair ", row_of[j], " and pair ", row, ".");
     }
     row_of[j] = row;
-    partners[j] = pairs[at ^ 1];
+    partners[j] = pairs[2 * row + 1 - at % 2];
   }
   return partners;
 }

@@ -99,7 +99,7 @@ class RouteSearch {
   Route best(Index i, const ArcLength& curve) {
     std::vector<Rival> rivals;
     for (const bool reversed : {false, true}) add_rivals(i, curve, reversed, rivals);
-    std::ranges::stable_sort(rivals, {}, &Rival::hope);
+    std::ranges::sort(rivals, {}, &Rival::hope);
     Route found;
     for (Index r = 0; r < std::min(kMostRivals, std::ssize(rivals)); ++r) {
       if (rivals[r].hope >= found.cost) break;
