@@ -141,7 +141,7 @@ def _kernel_methods(s: Sample) -> Iterator[Job]:
 
 def _screening(s: Sample) -> Iterator[Job]:
     def imputations() -> Pair:
-        imputer, gappy = ke.LandmarkImputer().fit(s.X), s.X.copy()
+        imputer, gappy = ke.LandmarkImputer(method="spline").fit(s.X), s.X.copy()
         gappy[np.arange(s.n), np.arange(s.n) % s.k] = np.nan
         return (
             partial(imputer.transform, gappy),

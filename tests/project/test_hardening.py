@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import kendall_ext as ke
 from helpers import reference as ref
+from helpers.estimators import example
 
 GOOD = ref.random_shapes(0, 12, 5, 3, spread=0.2)
 
@@ -31,7 +32,7 @@ def outputs(model, X):
 
 
 def fit_and_use(kind, X, **options):
-    return outputs(kind(**options).fit(X, labels(X)), X)
+    return outputs(example(kind, **options).fit(X, labels(X)), X)
 
 
 def regress(X, **options):
@@ -63,20 +64,22 @@ FUNCTIONS = {
 ESTIMATORS = [
     name
     for name in ke.__all__
-    if hasattr(getattr(ke, name), "fit") and name not in ("GeodesicRegression", "LandmarkImputer")
+    if hasattr(getattr(ke, name), "fit") and name not in ("GeodesicRegression", "LandmarkImputer", "OutlineLandmarks")
 ]
 CALLS = {
     **FUNCTIONS,
     **{name: partial(fit_and_use, getattr(ke, name)) for name in ESTIMATORS},
     "GeodesicRegression": regress,
 }
-# These exist to take gaps and faulty specimens.
+# These exist to take gaps, faulty specimens, or outlines of unequal length.
 TOLERANT = {
+    "OutlineLandmarks": partial(fit_and_use, ke.OutlineLandmarks),
     "LandmarkImputer": partial(fit_and_use, ke.LandmarkImputer),
     "find_replicates": ke.find_replicates,
     "evaluate_classifier": lambda X, **options: ke.evaluate_classifier(X, labels(X), **options).interval,
     "check_landmarks": lambda X, **options: str(ke.check_landmarks(X, **options)),
 }
+KEEP_UNITS = {"BilateralSymmetry", "SlidingLandmarks"}
 EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
@@ -150,7 +153,7 @@ def test_a_bad_specimen_is_named(name):
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_a_fitted_model_checks_new_shapes(name):
-    model = getattr(ke, name)().fit(GOOD, labels(GOOD))
+    model = example(getattr(ke, name)).fit(GOOD, labels(GOOD))
     for X in BAD_SPECIMENS.values():
         with pytest.raises(ValueError, match=r"(?i)specimen 7\b"):
             outputs(model, X)
@@ -192,7 +195,8 @@ def test_degenerate_shapes_have_the_right_distances(case):
 def test_extreme_units_change_no_estimate(name):
     expected = numbers(CALLS[name](GOOD, **seeded(name)))
     for unit in (2.0**-600, 2.0**600):
-        assert_allclose(numbers(CALLS[name](GOOD * unit, **seeded(name))), expected, atol=1e-8)
+        found = numbers(CALLS[name](GOOD * unit, **seeded(name)))
+        assert_allclose(found / unit if name in KEEP_UNITS else found, expected, atol=1e-8)
 
 
 def parameters(name):

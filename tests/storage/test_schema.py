@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 
 import kendall_ext as ke
 from helpers import reference as ref
-from helpers.estimators import ESTIMATORS, METHODS
+from helpers.estimators import ESTIMATORS, METHODS, example
 from kendall_ext import _core
 from kendall_ext._storage.schema import SCHEMAS
 
@@ -30,7 +30,7 @@ def rewritten(model, path, change):
 
 @pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 def test_the_schema_declares_every_parameter(kind):
-    assert sorted(SCHEMAS[kind.__name__].parameters.split()) == sorted(kind().get_params())
+    assert sorted(SCHEMAS[kind.__name__].parameters.split()) == sorted(example(kind).get_params())
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_file_that_breaks_the_schema_is_refused(change, message, tmp_path):
 @pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 def test_a_model_answers_as_it_was_fitted_after_set_params(kind, tmp_path):
     inputs, target = (y[:, None], X) if kind.__name__ == "GeodesicRegression" else (X, y)
-    model = kind().fit(inputs, target)
+    model = example(kind).fit(inputs, target)
     methods = [name for name in METHODS if hasattr(model, name)]
     before = [getattr(model, name)(inputs) for name in methods]
     changes = {"kernel": "laplacian", "allow_reflection": True, "size_weight": 1.0}
@@ -60,7 +60,7 @@ def test_a_model_answers_as_it_was_fitted_after_set_params(kind, tmp_path):
     model.set_params(**{name: changes[name] for name in changes.keys() & model.get_params()})
     ke.save(model, tmp_path / "m.kem")
     loaded = ke.load(tmp_path / "m.kem")
-    assert loaded.get_params() == kind().get_params()
+    assert loaded.get_params() == example(kind).get_params()
     for copy in (model, loaded, pickle.loads(pickle.dumps(model))):
         for name, expected in zip(methods, before, strict=True):
             assert_allclose(getattr(copy, name)(inputs), expected, atol=1e-12)
@@ -102,7 +102,7 @@ def test_a_file_that_needs_a_newer_scikit_learn_says_so(change, what, tmp_path, 
 @pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 def test_the_schema_declares_every_fitted_attribute(kind):
     inputs, target = (y[:, None], X) if kind.__name__ == "GeodesicRegression" else (X, y)
-    fitted = {name for name in vars(kind().fit(inputs, target)) if name.endswith("_")}
+    fitted = {name for name in vars(example(kind).fit(inputs, target)) if name.endswith("_")}
     assert fitted <= SCHEMAS[kind.__name__].attribute_names()
 
 

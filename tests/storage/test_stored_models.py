@@ -17,7 +17,7 @@ import kendall_ext as ke
 from helpers.paths import DATA
 from helpers import reference as ref
 from kendall_ext.cli import main
-from helpers.estimators import ESTIMATORS, METHODS
+from helpers.estimators import ESTIMATORS, METHODS, example
 
 VERSIONS = sorted((DATA / "models").glob("v*"))
 
@@ -64,7 +64,7 @@ def test_a_model_of_the_command_still_labels_and_refuses(folder, tmp_path, capsy
 def write_version(folder):
     X, y = ref.labelled_shapes(0, 24, n_classes=3, k=5, m=2, separation=0.3)
     names = np.array(["oak", "élan", "ash"])[y]
-    models = {kind.__name__: kind() for kind in ESTIMATORS} | {
+    models = {kind.__name__: example(kind) for kind in ESTIMATORS} | {
         "exact_pga": ke.PGA(2, method="exact"),
         "polynomial": ke.ShapeSVC(kernel="polynomial", class_weight={"oak": 2.0}),
         "low_rank": ke.ShapeDiscriminant(n_centers=8, size_weight=0.5),

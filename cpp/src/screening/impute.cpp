@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "linalg/small_products.hpp"
+#include "screening/gaps.hpp"
 #include "screening/screening.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
@@ -18,26 +19,26 @@ constexpr double kLeastPivot = 1e-3;
 class GapSolver {
  public:
   GapSolver(const double* energy, Index k, Index n_anchors, Runner& runner)
-      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), values_(k) {}
+      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), found_(k), values_(k) {}
 
   /// Fills the k values that lie `step` apart.
   void fill(Index specimen, Index step, double* x) {
-    gaps_.clear();
-    double origin = 0;  // Subtracted, so that a far offset costs no digits.
-    for (Index j = 0; j < k_; ++j) {
+    Index g = 0;
+    for (Index j = 0; j < k_;
+         ++j) {  // Gaps are unpredictable, so they are listed without a branch.
       const double value = x[j * step];
       if (std::isinf(value)) fail_specimen("X", specimen, "has infinity at landmark ", j, ".");
-      if (std::isnan(value)) {
-        gaps_.push_back(j);
-      } else {
-        origin = value;
-      }
+      found_[g] = j;
+      g += std::isnan(value) ? 1 : 0;
     }
-    if (gaps_.empty()) return;
+    if (g == 0) return;
+    gaps_.assign(found_.begin(), found_.begin() + g);
     if (gaps_ != factored_) factor(specimen);
+    Index last = k_ - 1;
+    while (last > 0 && std::isnan(x[last * step])) --last;
+    const double origin = x[last * step];  // Subtracted, so that a far offset costs no digits.
     for (Index j = 0; j < k_; ++j) values_[j] = x[j * step] - origin;
     for (const Index j : gaps_) values_[j] = 0;
-    const Index g = std::ssize(gaps_);
     for (Index a = 0; a < g; ++a) {
       const double pull = inner(energy_ + gaps_[a] * k_, values_.data(), k_);
       solution_[a] = -(pull + inner(&lower_[a * g], solution_.data(), a)) / lower_[a * g + a];
@@ -45,20 +46,15 @@ class GapSolver {
     for (Index a = g - 1; a >= 0; --a) {
       const double value = solution_[a] / lower_[a * g + a];
       add_scaled(-value, &lower_[a * g], a, solution_.data());
-      if (!std::isfinite(value + origin)) {
-        fail_specimen("X", specimen, "has an estimate beyond the range of float64.");
-      }
-      x[gaps_[a] * step] = value + origin;
+      x[gaps_[a] * step] = checked_estimate(specimen, value + origin);
     }
   }
 
  private:
   void factor(Index specimen) {
     const Index g = std::ssize(gaps_);
-    if (k_ - g < n_anchors_) {
-      fail_specimen("X", specimen, "has only ", k_ - g, " landmarks present; estimating the ",
-           "others takes at least ", n_anchors_, ".");
-    }
+    require_anchors(specimen, k_ - g, n_anchors_);
+    factored_.clear();
     lower_.resize(g * g);
     solution_.resize(g);
     for (Index a = 0; a < g; ++a) {
@@ -68,10 +64,7 @@ class GapSolver {
         row[b] = (energies[gaps_[b]] - inner(row, &lower_[b * g], b)) / lower_[b * g + b];
       }
       const double pivot = energies[gaps_[a]] - inner(row, row, a);
-      if (!(pivot > kLeastPivot)) {
-        fail_specimen("X", specimen, "cannot be completed: the landmarks that it has are too ",
-             "nearly flat or collinear to place landmark ", gaps_[a], ".");
-      }
+      if (!(pivot > kLeastPivot)) fail_too_flat(specimen, gaps_[a]);
       row[a] = std::sqrt(pivot);
       if (a % 64 == 63) runner_.checkpoint();
     }
@@ -82,6 +75,7 @@ class GapSolver {
   Index k_;
   Index n_anchors_;
   Runner& runner_;
+  std::vector<Index> found_;
   std::vector<Index> gaps_;
   std::vector<Index> factored_;
   std::vector<double> values_;
@@ -91,20 +85,17 @@ class GapSolver {
 
 }  // namespace
 
-void impute(ShapesView shapes, std::span<const double> energy, Index n_anchors,
-            std::span<double> out, const Execution& execution) {
+std::vector<SpecimenError> impute(ShapesView shapes, std::span<const double> energy,
+                                  Index n_anchors, std::span<double> out,
+                                  const Execution& execution) {
   check_view(shapes, "X");
-  const Index size = shapes.k * shapes.m;
   check_size(energy.size(), shapes.k * shapes.k, "energy");
-  check_size(out.size(), shapes.n * size, "out");
   Runner runner(execution);
-  runner.parallel_ranges(shapes.n, 40.0 * static_cast<double>(size), [&](Index begin, Index end) {
-    GapSolver solver(energy.data(), shapes.k, n_anchors, runner);
-    for (Index i = begin; i < end; ++i) {
-      double* x = out.data() + i * size;
-      std::copy_n(shapes[i], size, x);
-      for (Index c = 0; c < shapes.m; ++c) solver.fill(i, shapes.m, x + c);
-    }
+  return fill_each(shapes, out, 40.0 * static_cast<double>(shapes.k * shapes.m), runner, [&] {
+    return [m = shapes.m, solver = GapSolver(energy.data(), shapes.k, n_anchors, runner)](
+               Index i, double* x) mutable {
+      for (Index c = 0; c < m; ++c) solver.fill(i, m, x + c);
+    };
   });
 }
 

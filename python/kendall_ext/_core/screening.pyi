@@ -1,5 +1,5 @@
-from .support import Equivalence
 from .._support.arrays import Floats, Indices
+from .support import Equivalence
 
 class TemplateFits:
     aligned: Floats
@@ -10,4 +10,3 @@ def fit_templates(
     X: Floats, templates: Floats, choice: Indices, equivalence: Equivalence, n_threads: int
 ) -> TemplateFits: ...
 def best_swaps(X: Floats, templates: Floats, choice: Indices, n_threads: int) -> Indices: ...
-def impute(X: Floats, energy: Floats, n_anchors: int, n_threads: int) -> Floats: ...

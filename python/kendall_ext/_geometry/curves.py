@@ -35,17 +35,4 @@ def resample_curve(points: ArrayLike, n_points: int, closed: bool = False) -> Fl
     if not np.isfinite(curve).all():
         first = np.argmin(np.isfinite(curve).all(axis=1))
         raise ValueError(f"points: point {first} is NaN or infinity.")
-    _core.require_memory(32.0 * n_points * curve.shape[1], "The resampled curve")
-    if closed:
-        curve = np.concatenate([curve, curve[:1]])
-
-    # Scaling by a power of two is exact, and keeps squares from overflowing or vanishing.
-    exponent = np.frexp(np.abs(curve).max())[1]
-    scaled = np.ldexp(curve, -exponent)
-    arc = np.zeros(len(curve))
-    np.cumsum(np.linalg.norm(np.diff(scaled, axis=0), axis=1), out=arc[1:])
-    if arc[-1] == 0:
-        raise ValueError("points: the curve has no length, since all its points coincide.")
-    targets = np.linspace(0, arc[-1], n_points, endpoint=not closed)
-    resampled = np.stack([np.interp(targets, arc, axis) for axis in scaled.T], axis=1)
-    return np.asarray(np.ldexp(resampled, exponent))
+    return _core.resample_curve(curve, n_points, closed)
