@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._support.arrays import Floats, Indices, Mask
 from .._support.parameters import distance_options
-
 
 _BLOCK = 4096  # Specimens whose distances to all exemplars are held at once.
 
@@ -66,30 +64,40 @@ class Matcher:
     def swaps(self, shapes: Floats, templates: Floats, choice: Indices) -> Indices:
         return _core.best_swaps(shapes, templates, choice, self.n_threads)
 
-    def _closest(self, filled: Floats, exemplars: Floats, own: Indices, reflect: bool) -> Indices:
+    def _closest(
+        self, filled: Floats, exemplars: Floats, self_index: Indices, reflect: bool
+    ) -> Indices:
         choice = np.empty(len(filled), np.intp)
         for start in range(0, len(filled), _BLOCK):
             block = slice(start, start + _BLOCK)
             distances = self.distances(filled[block], exemplars, reflect)
-            rows = np.flatnonzero(own[block] >= 0)
-            distances[rows, own[block][rows]] = np.inf
+            rows = np.flatnonzero(self_index[block] >= 0)
+            distances[rows, self_index[block][rows]] = np.inf
             choice[block] = distances.argmin(axis=1)
         return choice
 
     def nearest(
-        self, shapes: Floats, mean: Floats, exemplars: Floats, own: Indices, reflect: bool = True
+        self,
+        shapes: Floats,
+        mean: Floats,
+        exemplars: Floats,
+        self_index: Indices,
+        reflect: bool = True,
     ) -> Fit:
-        """Fit each specimen to its nearest exemplar other than `own`, which is itself or −1.
+        """Fit each specimen to its nearest exemplar other than itself.
 
+        `self_index` is each specimen's position among the exemplars, or −1.
         For the search, gaps are filled from the mean and then from the exemplar that this finds.
         The distance counts only the landmarks that are present.
         """
-        gappy = np.flatnonzero(~np.isfinite(shapes).all(axis=(1, 2)))
+        incomplete = np.flatnonzero(~np.isfinite(shapes).all(axis=(1, 2)))
         filled = shapes
-        if len(gappy):
-            partial = shapes[gappy]
+        if len(incomplete):
+            partial = shapes[incomplete]
             guess = self.fit(partial, mean, reflect=reflect).aligned
-            choice = self._closest(guess, exemplars, own[gappy], reflect)
+            choice = self._closest(guess, exemplars, self_index[incomplete], reflect)
             filled = shapes.copy()
-            filled[gappy] = self.fit(partial, exemplars, choice, reflect).aligned
-        return self.fit(shapes, exemplars, self._closest(filled, exemplars, own, reflect), reflect)
+            filled[incomplete] = self.fit(partial, exemplars, choice, reflect).aligned
+        return self.fit(
+            shapes, exemplars, self._closest(filled, exemplars, self_index, reflect), reflect
+        )
