@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Mask
-from .matching import Fit, Matcher, exchange
-from .order import find_reorderings, find_swaps
-from .reference import RESOLUTION, Reference
+from .matching import Fit, Matcher, exchange, mirror
+from .order import find_reorderings, find_sequences, find_swaps
+from .reference import FEWEST_FOR_SPREAD, RESOLUTION, Peers, Reference
 
 _MIRROR_GAIN = 2  # How many times better a mirror image must fit. Nearly flat shapes gain less.
+_WITNESS_GAIN = 2
+_BULK_SHARE = 0.2  # Of the exemplars. So many do not resemble a mirror image by chance.
+_COMPANY_GAIN = 2  # How much nearer than any exemplar another specimen must be, to vouch for one.
 # With so few coordinates a chance likeness is common, so a mirrored specimen must also lie outside
 # the whole cloud: at this multiple of the exemplars' median distance from the mean.
 _FEW_COORDINATES = 10
@@ -22,8 +25,7 @@ _DOMINANT_FACTOR = 3
 class Outlier(NamedTuple):
     distance: float  # To the nearest exemplar.
     landmarks: Indices  # Those out of order, or else those that fit much the worst.
-    reordered: bool  # Another order of its landmarks makes it ordinary.
-    mismatched: bool  # It is reordered, or beyond the mismatch limit.
+    mismatched: bool  # Its landmarks are out of order, or it is beyond the extreme limit.
 
 
 class Diagnosis(NamedTuple):
@@ -33,52 +35,113 @@ class Diagnosis(NamedTuple):
 
 
 def _describe(
-    shapes: Floats, distance: Floats, choice: Indices, reference: Reference, matcher: Matcher
+    shapes: Floats,
+    distance: Floats,
+    choice: Indices,
+    wrong: Mask,
+    reference: Reference,
+    matcher: Matcher,
 ) -> list[Outlier]:
-    """Tell specimens whose landmarks are out of order from ones that are merely unusual."""
+    """Tell specimens whose landmarks are out of order from ones that are merely unusual.
+
+    Those that are `wrong` are already known to be mismatched.
+    """
     fit = matcher.fit(shapes, reference.exemplars, choice)
     residuals = np.sum((fit.aligned - reference.exemplars[choice]) ** 2, axis=2)
     share = max(_DOMINANT_SHARE, _DOMINANT_FACTOR / shapes.shape[1])
     blamed = residuals > share * residuals.sum(axis=1, keepdims=True)
-    far = distance > reference.mismatch_limit
-    reordered = np.zeros(len(shapes), bool)
+    blamed[wrong] = False
+    mismatched = wrong.copy()
     rows, moved = find_reorderings(fit, distance, reference, matcher)
-    reordered[rows], blamed[rows] = True, moved
-    blamed[far] = False
+    mismatched[rows], blamed[rows] = True, moved
     return [
-        Outlier(float(distance[i]), np.flatnonzero(blamed[i]), bool(reordered[i]), bool(wrong))
-        for i, wrong in enumerate(reordered | far)
+        Outlier(float(distance[i]), np.flatnonzero(blamed[i]), bool(mismatched[i]))
+        for i in range(len(shapes))
     ]
 
 
-def diagnose(
+def _fits_the_bulk(
+    shapes: Floats, self_index: Indices, exemplars: Floats, mean: Floats, matcher: Matcher
+) -> Mask:
+    """Whether each specimen's mirror image is much nearer to many exemplars, not just to one."""
+    fit = matcher.fit(shapes, mean)
+    filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)
+    rank = min(max(1, int(_BULK_SHARE * len(exemplars))), len(exemplars) - 1)
+    direct, opposite = (
+        np.partition(matcher.distances(x, exemplars, False), rank)[:, rank]
+        for x in (filled, mirror(filled))
+    )
+    result: Mask = direct > _MIRROR_GAIN * opposite
+    return result
+
+
+def _find_mirrored(
     shapes: Floats,
-    fit: Fit,
-    self_index: Indices,
+    distance: Floats,
+    peers: Peers,
+    rows: Indices,
     reference: Reference,
-    reflect: bool,
     matcher: Matcher,
+) -> tuple[Mask, Floats]:
+    """Of specimens whose mirror image is at `distance` from an exemplar: which are mirrored, and
+    their distance as they are."""
+    mean, exemplars, self_index = reference.mean, reference.exemplars, peers.self_index[rows]
+    direct = matcher.nearest(shapes, mean, exemplars, self_index, False).distance
+    better = direct > np.maximum(_MIRROR_GAIN * distance, RESOLUTION)
+    better &= distance < reference.mismatch_limit
+    unusual = direct > reference.repair_limit
+    if mean.size <= _FEW_COORDINATES:
+        unusual &= direct > _CLOUD_FACTOR * np.median(matcher.fit(exemplars, mean).distance)
+    if reference.first_format or not better.any():
+        return better & unusual, direct
+    # Exemplars that were turned over would vouch for each other, so the rest must bear them out.
+    witnesses = exemplars[~peers.turned] if not peers.turned.all() else exemplars
+    if peers.turned.any():
+        unknown = np.full(len(shapes), -1, np.intp)
+        near, far = (
+            matcher.nearest(x, mean, witnesses, unknown, False).distance
+            for x in (mirror(shapes), shapes)
+        )
+        unusual &= far > _WITNESS_GAIN * near
+    if mean.size > _FEW_COORDINATES and len(witnesses) >= FEWEST_FOR_SPREAD:
+        doubtful = np.flatnonzero(better & ~unusual)
+        if len(doubtful):
+            unusual[doubtful] = _fits_the_bulk(
+                shapes[doubtful], self_index, witnesses, mean, matcher
+            )
+    return better & unusual, direct
+
+
+def diagnose(
+    shapes: Floats, fit: Fit, peers: Peers, reference: Reference, reflect: bool, matcher: Matcher
 ) -> Diagnosis:
     """Judge specimens from `fit`, their fit to the nearest exemplar of either handedness."""
-    swaps, distance, reflected = find_swaps(shapes, fit, self_index, reference, matcher)
+    swaps, distance, reflected = find_swaps(shapes, fit, peers.self_index, reference, matcher)
     mirrored = np.zeros(len(shapes), bool)
     rows = np.flatnonzero(reflected)
     if len(rows) and not reflect:
         repaired = exchange(shapes[rows], swaps[rows])
-        direct = matcher.nearest(
-            repaired, reference.mean, reference.exemplars, self_index[rows], False
+        mirrored[rows], direct = _find_mirrored(
+            repaired, distance[rows], peers, rows, reference, matcher
         )
-        better = direct.distance > np.maximum(_MIRROR_GAIN * distance[rows], RESOLUTION)
-        unusual = direct.distance > reference.repair_limit
-        if reference.mean.size <= _FEW_COORDINATES:
-            spread = np.median(matcher.fit(reference.exemplars, reference.mean).distance)
-            unusual &= direct.distance > _CLOUD_FACTOR * spread
-        mirrored[rows] = better & unusual & (distance[rows] < reference.mismatch_limit)
         # A doubtful mirror image of a sound shape is at worst an outlier.
         cap = np.where(distance[rows] < reference.limit, reference.mismatch_limit, np.inf)
-        distance[rows] = np.where(mirrored[rows], distance[rows], np.minimum(direct.distance, cap))
-    rows = np.flatnonzero((distance > reference.limit) & (swaps[:, 0] < 0))
-    outliers = []
-    if len(rows):
-        outliers = _describe(shapes[rows], distance[rows], fit.template[rows], reference, matcher)
+        distance[rows] = np.where(mirrored[rows], distance[rows], np.minimum(direct, cap))
+
+    shuffled = np.zeros(len(shapes), bool)
+    rows = np.flatnonzero((distance > reference.repair_limit) & (swaps[:, 0] < 0))
+    if len(rows) and not reference.first_format:
+        shuffled[rows] = find_sequences(
+            shapes[rows], distance[rows], peers.self_index[rows], reference, matcher
+        )
+    outlying = distance > np.maximum(reference.limit, peers.class_limit)
+    rows = np.flatnonzero((outlying | shuffled) & (swaps[:, 0] < 0))
+    if not len(rows):
+        return Diagnosis(mirrored, swaps, {})
+    # Specimens that are far from the exemplars but near each other are a rare class.
+    alone = _COMPANY_GAIN * peers.nearest[rows] > distance[rows]
+    wrong = shuffled[rows] | (alone & (distance[rows] > reference.extreme_limit))
+    outliers = _describe(
+        shapes[rows], distance[rows], fit.template[rows], wrong, reference, matcher
+    )
     return Diagnosis(mirrored, swaps, dict(zip(rows.tolist(), outliers, strict=True)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._support.arrays import Floats, Indices, Mask
+from .._support.arrays import Floats, Indices, Mask, present
 from .recorder import Recorder
 
 _FEWEST_LANDMARKS = 3  # Any two points have the same shape.
@@ -32,21 +32,32 @@ def record_repeated_ids(recorder: Recorder) -> None:
     seen: dict[str, int] = {}
     for index, name in enumerate(recorder.ids or ()):
         if name and (first := seen.setdefault(name, index)) != index:
-            text = f"at position {index} has the id of the one at position {first}"
+            here, there = recorder.first + index, recorder.first + first
+            text = f"at position {here} has the id of the one at position {there}"
             recorder.add("repeated_id", index, text, other=first)
 
 
-def with_shape(shapes: Floats, observed: Mask, finite: Mask, recorder: Recorder) -> Indices:
-    """The specimens that have a shape. Records the others."""
-    counts = observed.sum(axis=1)
+def _enough_landmarks(observed: Mask) -> Mask:
+    result: Mask = observed.sum(axis=1) >= min(_FEWEST_LANDMARKS, max(2, observed.shape[1]))
+    return result
+
+
+def has_shape(shapes: Floats) -> Mask:
+    """Which specimens have enough landmarks, at more than one place."""
+    observed = present(shapes)
     first = shapes[np.arange(len(shapes)), observed.argmax(axis=1)][:, None]
-    has_size = ((shapes != first) & observed[..., None]).any(axis=(1, 2))
-    enough = counts >= min(_FEWEST_LANDMARKS, max(2, shapes.shape[1]))
-    for index in np.flatnonzero(finite & ~(enough & has_size)).tolist():
-        few = f"only {counts[index]} of its landmarks are present"
+    result: Mask = ((shapes != first) & observed[..., None]).any(axis=(1, 2))
+    return result & _enough_landmarks(observed)
+
+
+def with_shape(shapes: Floats, observed: Mask, finite: Mask, recorder: Recorder) -> Mask:
+    """Which specimens have a shape. Records the others."""
+    usable, enough = has_shape(shapes), _enough_landmarks(observed)
+    for index in np.flatnonzero(finite & ~usable).tolist():
+        few = f"only {observed[index].sum()} of its landmarks are present"
         reason = "all its landmarks coincide" if enough[index] else few
         recorder.add("degenerate", index, f"has no shape: {reason}")
-    return np.flatnonzero(finite & enough & has_size)
+    return finite & usable
 
 
 def flattened(aligned: Floats, mean: Floats) -> Mask:

@@ -7,18 +7,21 @@ from typing import Any
 
 from .._support.parameters import choice
 
-# Gravest first. The first four spoil an analysis; the others call for a look.
+# Gravest first. The first six spoil an analysis; the others call for a look.
 KINDS = (
     "degenerate",
+    "coded",
+    "displaced",
     "mismatched",
     "mirrored",
     "swapped",
+    "rescaled",
     "missing",
     "duplicate",
     "repeated_id",
     "outlier",
 )
-_GRAVE = KINDS[:4]
+_GRAVE = KINDS[:6]
 _MOST_PRINTED = 10  # Of each kind.
 
 
@@ -29,8 +32,8 @@ class Finding:
     Attributes
     ----------
     kind : str
-        "degenerate", "mismatched", "mirrored", "swapped", "missing", "duplicate", "repeated_id"
-        or "outlier".
+        "degenerate", "coded", "displaced", "mismatched", "mirrored", "swapped", "rescaled",
+        "missing", "duplicate", "repeated_id" or "outlier".
     index : int
         The specimen's position, from 0.
     id : str or None
@@ -51,7 +54,7 @@ class Finding:
 
     @property
     def grave(self) -> bool:
-        """Whether the specimen is degenerate, mismatched, mirrored or swapped."""
+        """Whether the specimen is degenerate, coded, displaced, mismatched, mirrored or swapped."""
         return self.kind in _GRAVE
 
     def __str__(self) -> str:

@@ -1,13 +1,16 @@
 """Learns the mean and the exemplars of sound specimens from data that may itself be faulty."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from .._geometry.replicates import find_replicates
 from .._support.arrays import Floats, Indices, Mask, present
 from .handedness import minority_handedness, outvoted
 from .matching import Fit, Matcher, median, mirror
-from .order import permuted, reversed_pairs
-from .reference import FEWEST_FOR_SPREAD, outlier_limit
-from .sampling import sample, sample_most_complete
+from .order import out_of_sequence, reversed_pairs
+from .reference import FEWEST_FOR_SPREAD, GROSS_DISTANCE, Peers, outlier_limit
+from .sampling import Design, classes, sample, sample_most_complete
 
 N_EXEMPLARS = 200  # Enough for some tens of classes. Each costs one distance for every specimen.
 _LEAST_COMPLETENESS = 0.75  # Of the median number of landmarks. An exemplar's gaps are guesses.
@@ -17,10 +20,17 @@ _N_STARTS = 5
 _N_JUDGES = 25  # The specimens that centrality is measured on.
 _MEDIAN_ROUNDS = 3  # After the last landmark is placed. The median need only be roughly right.
 
-_MOST_REPLICATES = 4  # A larger tight set is taken for a class.
-_REPLICATE_JUMP = 1.5  # The ratio of successive neighbours' distances where replicates end.
-_REPLICATED_SHARE = 0.6  # Unlike small classes, replicates come in sets of one size.
-_REPLICATED_RATIO = 1.4  # Other individuals are this much farther where replicates matter.
+_FEWEST_PER_CLASS = 5  # Exemplars of each class, so that a rare one has company and a spread.
+_FEWEST_FOR_CLASS_LIMIT = 3  # Two members have one distance, which cannot be unusual.
+
+
+class Learnt(NamedTuple):
+    mean: Floats  # In the majority's handedness, like the exemplars.
+    exemplars: Floats
+    typical: float
+    limit: float
+    fit: Fit  # Of every specimen to its nearest exemplar.
+    peers: Peers
 
 
 def robust_mean(shapes: Floats, matcher: Matcher) -> Floats:
@@ -48,81 +58,107 @@ def robust_mean(shapes: Floats, matcher: Matcher) -> Floats:
     return mean
 
 
-def between_individuals(distances: Floats, groups: Indices | None) -> Floats:
-    """From all distances, with infinity on the diagonal, each shape's to the nearest other
-    individual: one that is not in its group, nor among a few that lie much closer than the rest."""
-    if groups is not None and np.ptp(groups) > 0:
-        distances = np.where(groups == groups[:, None], np.inf, distances)
-    nearest = np.sort(distances, axis=1)[:, : min(_MOST_REPLICATES, len(distances) // 3)]
-    jumps = np.isfinite(nearest[:, 1:]) & (nearest[:, 1:] > _REPLICATE_JUMP * nearest[:, :-1])
-    jumps &= jumps.mean(axis=0) > _REPLICATED_SHARE
-    spacing: Floats = np.where(jumps, nearest[:, 1:], nearest[:, :1]).max(axis=1, initial=0)
-    return np.maximum(spacing, nearest[:, 0])
+def _candidates(shapes: Floats, eligible: Mask, labels: Indices) -> tuple[Indices, bool]:
+    """A sample with some members of each class, and whether it leaves any specimens out."""
+    counts = present(shapes).sum(axis=1)
+    pool = np.flatnonzero(eligible & (counts >= _LEAST_COMPLETENESS * np.median(counts[eligible])))
+    chosen = sample_most_complete(pool, counts, N_EXEMPLARS)
+    if len(chosen) == len(pool):
+        return chosen, False
+    members = list(classes(labels[pool], 1))
+    if quota := min(_FEWEST_PER_CLASS, N_EXEMPLARS // max(1, len(members))) if members else 0:
+        reserved = np.concatenate([sample_most_complete(pool[m], counts, quota) for m in members])
+        chosen = reserved
+        if room := N_EXEMPLARS - len(reserved):
+            chosen = np.r_[chosen, sample_most_complete(np.setdiff1d(pool, reserved), counts, room)]
+    return np.sort(chosen), True
 
 
-def usual_distances(distances: Floats, between: Floats) -> Floats:
-    """The distances that tell what is usual. Where most specimens have a replicate, those to the
-    nearest exemplar measure only the error of digitising."""
-    replicated = len(between) and np.median(between) > _REPLICATED_RATIO * np.median(distances)
-    return between if replicated else distances
+def _in_order(shapes: Floats, fit: Fit, mean: Floats, matcher: Matcher) -> Mask:
+    """Which specimens show no sign of a swap or of another sequence, beside the mean alone."""
+    if len(shapes) < FEWEST_FOR_SPREAD:
+        return np.ones(len(shapes), bool)
+    keep = ~out_of_sequence(shapes, mean, float(np.median(fit.distance)), matcher)
+    pairs = matcher.swaps(shapes, mean[np.newaxis], fit.template)
+    rows = np.flatnonzero(pairs[:, 0] >= 0)
+    if len(rows):
+        keep[rows] &= ~reversed_pairs(shapes[rows], pairs[rows], mean, fit.aligned, matcher)
+    return keep | (keep.sum() < len(keep) / 2)  # What most specimens have is no fault.
 
 
-def _choose_exemplars(
-    shapes: Floats, groups: Indices | None, mean: Floats, matcher: Matcher
-) -> tuple[Floats, Indices, Indices, Floats]:
-    """From a sample: the exemplars, their positions in it, their components of one handedness,
-    and the sample's `between_individuals`."""
-    fit = matcher.fit(shapes, mean)
-    filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)
-    keep = np.ones(len(shapes), bool)
-    if len(shapes) >= FEWEST_FOR_SPREAD:
-        keep = ~permuted(filled, mean, float(np.median(fit.distance)), matcher)
-        pairs = matcher.swaps(shapes, mean[np.newaxis], fit.template)
-        rows = np.flatnonzero(pairs[:, 0] >= 0)
-        if len(rows):
-            keep[rows] &= ~reversed_pairs(shapes[rows], pairs[rows], mean, fit.aligned, matcher)
-        keep |= keep.sum() < len(keep) / 2  # What most specimens have is no fault.
-    kept = np.flatnonzero(keep)
-    filled = filled[kept]
+def _to_unrelated(
+    filled: Floats, distances: Floats, design: Design, matcher: Matcher
+) -> Floats | None:
+    """The distances, with infinity between related specimens, or None if there are none such.
+
+    The distance to a replicate measures only the error of digitising.
+    """
+    codes = find_replicates(
+        filled,
+        design.groups,
+        labels=design.labels,
+        allow_reflection=True,
+        n_jobs=matcher.n_threads or None,
+    )
+    if not 0 < codes.max() < len(codes) - 1:
+        return None
+    return np.where(codes == codes[:, None], np.inf, distances)
+
+
+def _class_limits(distances: Floats, labels: Indices, n_classes: int) -> Floats:
+    """Each class's outlier limit among its own members, and a last entry of 0 for no class."""
+    limits = np.zeros(n_classes + 1)
+    for members in classes(labels, _FEWEST_FOR_CLASS_LIMIT):
+        spacing = distances[np.ix_(members, members)].min(axis=1)
+        if np.isfinite(spacing).all():
+            limits[labels[members[0]]] = outlier_limit(spacing)[1]
+    return limits
+
+
+def learn(shapes: Floats, eligible: Mask, design: Design, mean: Floats, matcher: Matcher) -> Learnt:
+    """Choose exemplars among the `eligible` specimens, and fit every specimen to the nearest."""
+    eligible = eligible if eligible.any() else np.arange(len(shapes)) == 0
+    chosen, is_sample = _candidates(shapes, eligible, design.labels)
+    fit = matcher.fit(shapes[chosen], mean)
+    keep = _in_order(shapes[chosen], fit, mean, matcher)
+    filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)[keep]
+    chosen = chosen[keep]
     direct, opposite = (matcher.distances(filled, x, False) for x in (filled, mirror(filled)))
-    flipped, components = minority_handedness(direct, opposite)
-    filled[flipped] = mirror(filled[flipped])
-    between = np.empty(0)
-    if len(kept) >= FEWEST_FOR_SPREAD:
+    turned, components = minority_handedness(direct, opposite)
+    filled[turned] = mirror(filled[turned])
+    np.fill_diagonal(direct, np.inf)
+    nearest = np.full(len(shapes), np.inf)
+    nearest[chosen] = direct.min(axis=1)
+
+    spacing, class_limits = None, np.zeros(design.labels.max() + 2)
+    if len(chosen) >= FEWEST_FOR_SPREAD:
         distances = np.minimum(direct, opposite)
         np.fill_diagonal(distances, np.inf)
-        spacing = distances.min(axis=1)
-        between = between_individuals(distances, None if groups is None else groups[kept])
-        inlying = spacing <= outlier_limit(usual_distances(spacing, between))[1]
-        filled, kept, components = filled[inlying], kept[inlying], components[inlying]
-    return filled, kept, components, between
+        unrelated = _to_unrelated(filled, distances, design.take(chosen), matcher)
+        usual = distances if unrelated is None else unrelated
+        spacing = None if unrelated is None else unrelated.min(axis=1)
+        labels = design.labels[chosen]
+        class_limits = _class_limits(usual, labels, design.labels.max() + 1)
+        limits = np.maximum(outlier_limit(usual.min(axis=1))[1], class_limits[labels])
+        inlying = distances.min(axis=1) <= limits
+        filled, chosen, turned, components = (
+            x[inlying] for x in (filled, chosen, turned, components)
+        )
 
-
-def learn(
-    shapes: Floats, original: Mask, groups: Indices | None, mean: Floats, matcher: Matcher
-) -> tuple[Floats, Floats, Indices, Fit, Floats]:
-    """Choose exemplars among the `original` specimens, and fit every specimen to the nearest.
-
-    Returns the mean and the exemplars in the majority's handedness, each specimen's position
-    among the exemplars or −1, the fit, and the `usual_distances`.
-    """
-    counts = present(shapes).sum(axis=1)
-    candidates = np.flatnonzero(
-        original & (counts >= _LEAST_COMPLETENESS * np.median(counts[original]))
-    )
-    chosen = sample_most_complete(candidates, counts, N_EXEMPLARS)
-    chosen_groups = None if groups is None else groups[chosen]
-    exemplars, kept, components, between = _choose_exemplars(
-        shapes[chosen], chosen_groups, mean, matcher
-    )
     self_index = np.full(len(shapes), -1, np.intp)
-    self_index[chosen[kept]] = np.arange(len(kept))
-    fit = matcher.nearest(shapes, mean, exemplars, self_index)
-    if len(chosen) < len(candidates):  # A sample can miss a narrow majority, so now all vote.
-        overruled = outvoted(components, fit, matcher.fit(exemplars, mean).reflected)
-        exemplars[overruled] = mirror(exemplars[overruled])
+    self_index[chosen] = np.arange(len(chosen))
+    fit = matcher.nearest(shapes, mean, filled, self_index)
+    if is_sample:  # A sample can miss a narrow majority, so now all vote.
+        overruled = outvoted(components, fit, matcher.fit(filled, mean).reflected)
+        filled[overruled], turned[overruled] = mirror(filled[overruled]), ~turned[overruled]
         fit.reflected[overruled[fit.template]] ^= True
-    if matcher.fit(exemplars, mean).reflected.mean() > 0.5:
+    if matcher.fit(filled, mean).reflected.mean() > 0.5:
         mean = mirror(mean)
-    spacing = usual_distances(np.nan_to_num(fit.distance[original]), between)
-    return mean, matcher.fit(exemplars, mean, reflect=False).aligned, self_index, fit, spacing
+    typical, limit = outlier_limit(
+        np.nan_to_num(fit.distance[eligible]) if spacing is None else spacing
+    )
+    if eligible.sum() < FEWEST_FOR_SPREAD:
+        limit = max(limit, GROSS_DISTANCE)
+    exemplars = matcher.fit(filled, mean, reflect=False).aligned
+    peers = Peers(self_index, turned, nearest, class_limits[design.labels])
+    return Learnt(mean, exemplars, typical, limit, fit, peers)

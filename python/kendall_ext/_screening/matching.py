@@ -31,6 +31,12 @@ def exchange(shapes: Floats, pairs: Indices) -> Floats:
     return result
 
 
+def squared_norms(points: Floats) -> Floats:
+    """Along the last axis."""
+    result: Floats = np.einsum("...i,...i->...", points, points)
+    return result
+
+
 def median(values: Floats) -> Floats:
     """The median along axis 0 of what is not NaN, and NaN where nothing is."""
     ordered = np.sort(values, axis=0)
@@ -56,6 +62,14 @@ class Matcher:
             shapes, templates, choice, _core.Equivalence(reflect), self.n_threads
         )
         return Fit(fits.aligned, fits.distance, fits.reflected.astype(bool), choice)
+
+    def residuals(self, shapes: Floats, templates: Floats, fitted: Mask) -> Floats:
+        """Each landmark's distance from its place in that specimen's template, when only the
+        `fitted` ones decide the superimposition. It is 0 for a gap, and where there is no fit."""
+        partial = np.where(fitted[..., None], templates, np.nan)
+        aligned = self.fit(shapes, partial, np.arange(len(shapes))).aligned
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.nan_to_num(np.sqrt(squared_norms(aligned - templates)))
 
     def distances(self, shapes: Floats, others: Floats, reflect: bool) -> Floats:
         options = distance_options("riemannian", _core.Equivalence(reflect))

@@ -3,14 +3,22 @@
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Mask, present
-from .matching import Fit, Matcher, exchange, median
+from .matching import Fit, Matcher, exchange, median, squared_norms
 from .reference import FEWEST_FOR_SPREAD, GROSS_DISTANCE, RESOLUTION, Reference, small_sample_factor
+from .sampling import sample
 
 # A permuted specimen keeps the mean's sorted radii to within the usual scatter, yet lies several
 # times as far from the mean as is usual. Distances end at π/2, so the excess asked for is capped.
 _RADII_FACTOR = 2
 _PERMUTED_FACTOR = 4
 _PERMUTED_EXCESS = 0.6
+_ORDINARY_FACTOR = 3  # Times the usual distance from the mean, for a specimen put back in order.
+
+# Joints and growth keep most landmarks near their neighbours, and shuffling does not. These are the
+# median stretch that shows shuffling by itself, and that which supports the evidence of the radii.
+_SHUFFLED_STRETCH = 2.5
+_SUPPORTED_STRETCH = 1.5
+_MOST_NEIGHBORS = 64  # Landmarks whose neighbour is sought, which is enough for a median.
 
 # The vector between two landmarks is reversed if it is this many median deviations from the usual
 # one, which noise does not reach, and this many times nearer to it once turned round.
@@ -19,9 +27,18 @@ _REVERSED_GAIN = 3
 
 # How many times nearer a repair must bring a specimen. The best of many repairs always helps a bit.
 _SWAP_GAIN = 2.5
-_SUPPORTED_GAIN = 2  # Where there is other evidence: a reversed vector, or a whole new order.
+_ASSIGNMENT_GAIN = 3  # The best of all orders halves the distance between two unlike hands.
+_SUPPORTED_GAIN = (
+    2  # Where there is other evidence: a reversed vector, or a shift of all landmarks.
+)
+# A swap is also measured against the one exemplar that the repaired specimen is nearest to. Crossed
+# fingers or legs gain little there, since the landmarks around the pair have moved with it.
+_LEAST_PAIRED_GAIN = 1.35
+_CLEAR_PAIRED_GAIN = 2
+_CLEAR_PAIRED_SUPPORT = 1.5  # The gain over the nearest exemplar that must go with a clear one.
 
 # Among fewer landmarks, some order or some swap of a mirror image fits almost anything.
+_FEWEST_FOR_SHIFT = 6
 _FEWEST_FOR_SEARCH = 8
 _FEWEST_FOR_WEAK_EVIDENCE = 12
 
@@ -29,16 +46,74 @@ _ASSIGNMENT_BUDGET = 2 * 10**7  # Pairs of landmarks over all searches, which ta
 _ASSIGNMENT_ROUNDS = 3  # Of matching and superimposing in turn. More seldom change the order.
 
 
-def permuted(shapes: Floats, mean: Floats, usual: float, matcher: Matcher) -> Mask:
-    """Which complete shapes are far from the mean, yet have its set of distances from the centre.
+def _stretch(aligned: Floats, mean: Floats) -> Floats:
+    """By what factor the median landmark has moved away from its nearest neighbour in the mean."""
+    some = sample(np.arange(len(mean)), _MOST_NEIGHBORS)
+    apart = np.stack([squared_norms(mean - point) for point in mean[some]])
+    apart[apart == 0] = np.inf
+    neighbors = apart.argmin(axis=1)
+    ratios = squared_norms(aligned[:, some] - aligned[:, neighbors]) / apart.min(axis=1)
+    result: Floats = np.sqrt(np.median(ratios, axis=1))
+    return result
 
-    `usual` is the median distance from the mean.
-    """
-    fit = matcher.fit(shapes, mean)
-    radii, expected = (np.sort(np.linalg.norm(x, axis=-1)) for x in (fit.aligned, mean))
+
+def _permuted(fit: Fit, mean: Floats, usual: float) -> Mask:
+    """Which shapes have the mean's set of distances from the centre, but not its neighbours."""
+    radii, expected = (np.sort(np.sqrt(squared_norms(x))) for x in (fit.aligned, mean))
     alike = np.linalg.norm(radii - expected, axis=1) <= _RADII_FACTOR * usual + RESOLUTION
     limit = max(GROSS_DISTANCE, min(_PERMUTED_FACTOR * usual, usual + _PERMUTED_EXCESS))
     result: Mask = alike & (fit.distance > limit)
+    if result.any():
+        result[result] = _stretch(fit.aligned[result], mean) > _SUPPORTED_STRETCH
+    return result
+
+
+def _best_shifts(shapes: Floats, aligned: Floats, mean: Floats) -> Floats:
+    """The shapes, each in the cyclic order, forwards or backwards, that is most like the mean.
+
+    That order has the largest ‖meanᵀX‖, and one Fourier transform gives this for every shift.
+    """
+    k, m = mean.shape
+    spectrum, target = np.fft.rfft(aligned, axis=1), np.fft.rfft(mean, axis=0)
+    scores = np.zeros((len(shapes), 2, k))
+    for axis in range(m):
+        for way, factor in enumerate((target[:, [axis]].conj(), target[:, [axis]])):
+            scores[:, way] += squared_norms(np.fft.irfft(spectrum * factor, k, axis=1))
+    scores[:, 0, 0] = 0  # The order as it is.
+    backwards, shift = np.divmod(scores.reshape(len(shapes), -1).argmax(axis=1)[:, None], k)
+    order = (shift + (1 - 2 * backwards) * np.arange(k)) % k
+    return np.take_along_axis(shapes, order[..., None], axis=1)
+
+
+def out_of_sequence(shapes: Floats, mean: Floats, usual: float, matcher: Matcher) -> Mask:
+    """Which shapes are far from the mean, but for the order of their landmarks.
+
+    `usual` is the median distance from the mean. This still works when many share one order.
+    """
+    fit = matcher.fit(shapes, mean)
+    result = _permuted(fit, mean, usual)
+    rows = np.flatnonzero(~result & (fit.distance > _SUPPORTED_GAIN * usual + RESOLUTION))
+    if len(rows) and len(mean) >= _FEWEST_FOR_SHIFT:
+        after = matcher.fit(_best_shifts(shapes[rows], fit.aligned[rows], mean), mean).distance
+        result[rows] = (_SUPPORTED_GAIN * after < fit.distance[rows]) & (
+            after < _ORDINARY_FACTOR * usual + RESOLUTION
+        )
+    return result
+
+
+def find_sequences(
+    shapes: Floats, distance: Floats, self_index: Indices, reference: Reference, matcher: Matcher
+) -> Mask:
+    """Which of these poorly fitting specimens are shifted, reversed or shuffled as a whole."""
+    mean = reference.mean
+    fit = matcher.fit(shapes, mean)
+    usual = float(np.median(matcher.fit(reference.exemplars, mean).distance))
+    result = (distance > reference.limit) & _permuted(fit, mean, usual)
+    result |= (distance > GROSS_DISTANCE) & (_stretch(fit.aligned, mean) > _SHUFFLED_STRETCH)
+    if len(mean) >= _FEWEST_FOR_SHIFT:
+        shifted = _best_shifts(shapes, fit.aligned, mean)
+        after = matcher.nearest(shifted, mean, reference.exemplars, self_index).distance
+        result |= (after < reference.limit) & (_SUPPORTED_GAIN * after < distance)
     return result
 
 
@@ -87,6 +162,8 @@ def find_swaps(
             continue
         backwards = reversed_pairs(shapes[rows], pairs, mean, exemplars, matcher)
         suspect = backwards | poor_fit[rows]
+        if not reference.first_format:
+            suspect |= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * reference.typical
         rows, pairs, backwards = rows[suspect], pairs[suspect], backwards[suspect]
         if not len(rows):
             continue
@@ -97,7 +174,16 @@ def find_swaps(
         improved = after.distance < np.clip(
             fit.distance[rows] / _SUPPORTED_GAIN, reference.limit, reference.mismatch_limit
         )
-        found = (explained | (backwards & improved)) & (after.distance < distance[rows])
+        found = explained | (backwards & improved)
+        if not reference.first_format:
+            paired = matcher.fit(shapes[rows], exemplars, after.template).distance
+            clear = (paired > _CLEAR_PAIRED_GAIN * after.distance) & (
+                after.distance < reference.limit
+            )
+            clear &= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * after.distance
+            found &= paired > _LEAST_PAIRED_GAIN * after.distance
+            found |= clear & (len(mean) >= _FEWEST_FOR_WEAK_EVIDENCE)
+        found &= after.distance < distance[rows]
         found &= (
             ~after.reflected
             | (explained & (len(mean) >= _FEWEST_FOR_SEARCH))
@@ -121,7 +207,7 @@ def find_reorderings(
     from scipy.spatial.distance import cdist
 
     k = fit.aligned.shape[1]
-    rows = np.flatnonzero(~(distance > reference.mismatch_limit))
+    rows = np.flatnonzero(~(distance > reference.extreme_limit))
     rows = rows[np.argsort(-distance[rows], kind="stable")[: max(1, _ASSIGNMENT_BUDGET // k**2)]]
     if not len(rows) or k < _FEWEST_FOR_SEARCH:
         return rows[:0], np.zeros((0, k), bool)
@@ -132,6 +218,8 @@ def find_reorderings(
             aligned[at], order[at] = aligned[at, step], order[at, step]
         aligned, after, _, _ = matcher.fit(aligned, reference.exemplars, fit.template[rows])
     moved = order != np.arange(k)
-    explained = (after < reference.limit) & (_SUPPORTED_GAIN * after < distance[rows])
+    gain = _SUPPORTED_GAIN if reference.first_format else _ASSIGNMENT_GAIN
+    ordinary = reference.limit if reference.first_format else reference.repair_limit
+    explained = (after < ordinary) & (gain * after < distance[rows])
     explained &= moved.sum(axis=1) > 2  # A single pair has had the stricter test of a swap.
     return rows[explained], moved[explained]

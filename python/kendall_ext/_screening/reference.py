@@ -5,13 +5,14 @@ of the specimens, all turned to the majority's handedness, without those that lo
 Distances are Riemannian, in radians.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._support.arrays import Floats, Indices, as_floats
+from .._support.arrays import Floats, Indices, Mask, as_floats
 
 FEWEST_FOR_SPREAD = 5  # Fewer specimens say too little about what is usual.
 RESOLUTION = 1e-3  # A smaller distance is the rounding of a file, however alike the specimens are.
@@ -22,6 +23,7 @@ GROSS_DISTANCE = 0.5  # Specimens of one kind of rigid object are never this far
 _MISMATCH_FACTOR = 3
 _MISMATCH_RANGE = (0.3, 0.7)
 _MISMATCH_MARGIN = 1.2
+_TAIL_POWER = 2.5  # On a logarithmic scale, so many times as far from the median as the limit.
 _POOR_FIT_FACTOR = 3  # Times the median distance. Few sound specimens fit worse.
 
 # The outlier limit is Tukey's fence on the logarithms of the distances, which are skewed.
@@ -30,6 +32,8 @@ _MOST_QUARTILE_RATIO = 2  # A wider range comes from a mixture of classes, not f
 _LEAST_FENCE = 2  # Times the median. With many landmarks the quartiles all but coincide.
 _SMALL_SAMPLE = 4  # Widens a spread by 80% for five specimens, and by 2% for 200.
 _TINY = 1e-12  # Keeps the ratio of the quartiles finite.
+
+_REQUIRED = ("landmarks", "n_landmarks", "mean", "exemplars", "typical", "limit")
 
 
 @dataclass
@@ -40,6 +44,13 @@ class Reference:
     exemplars: Floats  # Facing the mean.
     typical: float  # The median distance from a specimen to the nearest exemplar.
     limit: float  # The distance beyond which a specimen is an outlier.
+    log_sizes: Floats | None  # Of a sample of the specimens.
+
+    @property
+    def first_format(self) -> bool:
+        """Whether it was stored without sizes. Such a reference keeps giving the answers that it
+        gave, so the tests of mirror images and of order that were added since do not apply."""
+        return self.log_sizes is None
 
     @property
     def mismatch_limit(self) -> float:
@@ -49,20 +60,31 @@ class Reference:
         return max(_MISMATCH_MARGIN * self.limit, bounded)
 
     @property
+    def extreme_limit(self) -> float:
+        """The distance that is grave with no other evidence. The limit's ratio to the median shows
+        how long a tail the distances have: short for skulls, and so long for hands that no
+        distance is enough."""
+        if self.first_format or self.typical < RESOLUTION:
+            return self.mismatch_limit
+        tail = self.typical * math.pow(min(self.limit / self.typical, 1 / RESOLUTION), _TAIL_POWER)
+        return max(self.mismatch_limit, tail)
+
+    @property
     def repair_limit(self) -> float:
         """The distance beyond which a specimen is poor enough for a repair to be believed."""
         return min(self.limit, _POOR_FIT_FACTOR * self.typical + RESOLUTION)
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any], k: int, m: int) -> Self:
         """Read and check a stored reference for specimens of k landmarks in m dimensions."""
         try:
             landmarks, count, mean, exemplars, typical, limit = (
-                as_floats(values[field.name], field.name) for field in fields(cls)
+                as_floats(values[name], name) for name in _REQUIRED
             )
+            sizes = as_floats(values["log_sizes"], "log_sizes") if "log_sizes" in values else None
             sound = (
                 count.ndim == typical.ndim == limit.ndim == 0
                 and exemplars.ndim == 3
@@ -71,6 +93,7 @@ class Reference:
                 and landmarks.shape == mean.shape[:1]
                 and all(np.isfinite(a).all() for a in (count, mean, exemplars, typical, limit))
                 and ((landmarks >= 0) & (landmarks < count)).all()
+                and (sizes is None or (sizes.ndim == 1 and np.isfinite(sizes).all()))
             )
         except (KeyError, TypeError, IndexError):
             sound = False
@@ -81,7 +104,24 @@ class Reference:
                 f"X has {k} landmarks in {m} dimensions, but the reference has {count:.0f} "
                 f"landmarks in {mean.shape[1]} dimensions."
             )
-        return cls(landmarks.astype(np.intp), k, mean, exemplars, float(typical), float(limit))
+        return cls(
+            landmarks.astype(np.intp), k, mean, exemplars, float(typical), float(limit), sizes
+        )
+
+
+class Peers(NamedTuple):
+    """What the data that a reference is being learnt from say about each of their specimens."""
+
+    self_index: Indices  # Its position among the exemplars, or −1.
+    turned: Mask  # For each exemplar, whether it is the mirror image of its specimen.
+    nearest: Floats  # Its distance to the nearest other one, exemplar or not. Infinite if unknown.
+    class_limit: Floats  # The outlier limit of its own class, or 0.
+
+    @classmethod
+    def none(cls, n: int, n_exemplars: int) -> Self:
+        """For new specimens, which do not vouch for each other."""
+        unknown = np.full(n, np.inf)
+        return cls(np.full(n, -1, np.intp), np.zeros(n_exemplars, bool), unknown, np.zeros(n))
 
 
 def small_sample_factor(n: int) -> float:

@@ -1,0 +1,195 @@
+"""Finds the faults that show only beside other specimens, and makes the reference."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._support.arrays import Floats, Indices, Mask, present
+from .diagnosis import Diagnosis, diagnose
+from .displacement import find_displacements
+from .entries import first_copies, flattened, has_shape
+from .learning import N_EXEMPLARS, learn, robust_mean
+from .matching import Matcher, mirror
+from .recorder import Recorder
+from .reference import Peers, Reference
+from .sampling import Design, sample
+from .units import find_other_units, log_sizes, truly_of_another_size
+
+# Outliers join the stored exemplars, so that a rare class passes later. This makes 256 in all.
+_MOST_STORED_OUTLIERS = 56
+
+
+class Specimens(NamedTuple):
+    """Those that are still to be judged."""
+
+    shapes: Floats
+    rows: Indices  # Their positions in X.
+
+    def where(self, kept: Mask) -> "Specimens":
+        return self if kept.all() else Specimens(self.shapes[kept], self.rows[kept])
+
+    def without(self, landmarks: Mask) -> "Specimens":
+        """With gaps at these landmarks, and less the specimens that then have no shape."""
+        if not landmarks.any():
+            return self
+        shapes = np.where(landmarks[..., None], np.nan, self.shapes)
+        return Specimens(shapes, self.rows).where(has_shape(shapes))
+
+
+@dataclass
+class Comparison:
+    """One run of the checks, against `known` or else within the data."""
+
+    known: Reference | None
+    design: Design  # For all of X.
+    reflect: bool
+    matcher: Matcher
+    recorder: Recorder
+
+    def run(self, specimens: Specimens, coded: Mask) -> Reference | None:
+        """Record the findings and return the reference. `coded` is for these specimens."""
+        # A landmark that is named as coded or displaced is then set aside, so that it is not
+        # reported again as something else. The first format's answers are those with it in place.
+        set_aside = self.known is None or not self.known.first_format
+        if set_aside:
+            specimens = specimens.without(coded)
+        if not len(specimens.rows):
+            return self.known
+        k = specimens.shapes.shape[1]
+        if self.known is None:
+            some = sample(np.arange(len(specimens.rows)), N_EXEMPLARS)
+            mean = robust_mean(specimens.shapes[some], self.matcher)
+            landmarks = np.flatnonzero(present(mean))
+            mean = mean[landmarks]
+        else:
+            mean, landmarks = self.known.mean, self.known.landmarks
+        if len(landmarks) < k:
+            specimens = Specimens(specimens.shapes.take(landmarks, axis=1), specimens.rows)
+
+        exemplars = None if self.known is None else self.known.exemplars
+        labels = self.design.labels[specimens.rows]
+        gross, slight = find_displacements(specimens.shapes, mean, exemplars, labels, self.matcher)
+        if not set_aside:
+            gross &= ~coded[:, landmarks]
+        for at in np.flatnonzero(gross.any(axis=1)):
+            self.recorder.displaced(
+                specimens.rows[at], landmarks[gross[at]], specimens.shapes[at, gross[at]]
+            )
+        doubtful = specimens.rows[slight]
+        if set_aside:
+            specimens = specimens.without(gross)
+        specimens, original = self._distinct(specimens, mean)
+        if not len(specimens.rows):
+            return self.known
+
+        shapes, rows = specimens
+        if self.known is None:
+            eligible = original & ~np.isin(rows, doubtful)
+            learnt = learn(shapes, eligible, self.design.take(rows), mean, self.matcher)
+            reference = Reference(
+                landmarks,
+                k,
+                learnt.mean,
+                learnt.exemplars,
+                learnt.typical,
+                learnt.limit,
+                np.empty(0),
+            )
+            fit, peers = learnt.fit, learnt.peers
+        else:
+            reference, peers = self.known, Peers.none(len(rows), len(self.known.exemplars))
+            fit = self.matcher.nearest(shapes, mean, reference.exemplars, peers.self_index)
+        diagnosis = diagnose(shapes, fit, peers, reference, self.reflect, self.matcher)
+        self._record(rows, diagnosis, reference)
+        sizes = self._sound_sizes(specimens, diagnosis, reference)
+        if self.known is not None:
+            return self.known
+        kept = self._exemplars_to_store(shapes, peers, diagnosis, reference)
+        return replace(reference, exemplars=kept, log_sizes=sizes)
+
+    def _distinct(self, specimens: Specimens, mean: Floats) -> tuple[Specimens, Mask]:
+        """Record flat specimens and copies. Returns all but the flat, and which are no copies."""
+        shapes, rows = specimens
+        if not len(rows):
+            return specimens, np.zeros(0, bool)
+        observed = present(shapes)
+        posed = self.matcher.fit(shapes, mean, reflect=False)
+        unfitted = np.isnan(posed.distance)
+        flat = flattened(posed.aligned, mean) & observed.all(axis=1)
+        for at in np.flatnonzero(unfitted):
+            self.recorder.add("degenerate", rows[at], "has no shape to compare")
+        for at in np.flatnonzero(flat & ~unfitted):
+            self.recorder.add("degenerate", rows[at], "is flat or collinear, unlike the rest")
+        first = first_copies(posed.aligned, observed)
+        original = first == np.arange(len(rows))
+        for at in np.flatnonzero(~original & ~unfitted & (len(mean) > 2)):
+            earlier = int(rows[first[at]])
+            text = f"has the shape of {self.recorder.specimen(earlier)}"
+            self.recorder.add("duplicate", rows[at], text, other=earlier)
+        usable = ~(unfitted | flat)
+        return specimens.where(usable), original[usable]
+
+    def _record(self, rows: Indices, diagnosis: Diagnosis, reference: Reference) -> None:
+        add, named = self.recorder.add, self.recorder.landmarks
+        for at in np.flatnonzero(diagnosis.mirrored).tolist():
+            cause = "an axis is flipped, or left and right are exchanged"
+            add("mirrored", rows[at], f"is a mirror image of the rest: {cause}")
+        for at in np.flatnonzero(diagnosis.swaps[:, 0] >= 0).tolist():
+            pair = reference.landmarks[diagnosis.swaps[at]].tolist()
+            add("swapped", rows[at], f"has {named(pair)} swapped", pair)
+        for at, outlier in diagnosis.outliers.items():
+            how_far = f"distance {outlier.distance:.2g}, where {reference.typical:.2g} is usual"
+            worst = reference.landmarks[outlier.landmarks].tolist()
+            if outlier.mismatched:
+                text = f"is unlike the rest ({how_far}): landmarks are out of order or misplaced"
+                add("mismatched", rows[at], text, worst)
+            else:
+                where = f", mostly at {named(worst)}" if worst else ""
+                add("outlier", rows[at], f"has an unusual shape ({how_far}){where}", worst)
+
+    def _sound_sizes(
+        self, specimens: Specimens, diagnosis: Diagnosis, reference: Reference
+    ) -> Floats:
+        """Record the specimens in another unit, and return a sample of the others' log sizes."""
+        usable = np.ones(len(specimens.rows), bool)
+        usable[[at for at, outlier in diagnosis.outliers.items() if outlier.mismatched]] = False
+        shapes, rows = specimens.where(usable)
+        if not len(rows):
+            return np.empty(0)
+        sizes = log_sizes(shapes, reference.mean, self.matcher.n_threads)
+        known = reference.log_sizes
+        factors = find_other_units(sizes, known if known is not None and len(known) else None)
+        if self.known is None and factors.any():
+            filled, labels = (
+                self.matcher.fit(shapes, reference.mean).aligned,
+                self.design.labels[rows],
+            )
+            factors[
+                truly_of_another_size(filled, factors != 0, labels, reference.limit, self.matcher)
+            ] = 0
+        for at in np.flatnonzero(factors):
+            self.recorder.rescaled(rows[at], factors[at])
+        return sizes[sample(np.flatnonzero(factors == 0), N_EXEMPLARS)]
+
+    def _exemplars_to_store(
+        self, shapes: Floats, peers: Peers, diagnosis: Diagnosis, reference: Reference
+    ) -> Floats:
+        """The exemplars less the faulty ones, and with the outliers of this set."""
+        exemplars, self_index = reference.exemplars, peers.self_index
+        faulty = diagnosis.swaps[:, 0] >= 0
+        faulty[[at for at, outlier in diagnosis.outliers.items() if outlier.mismatched]] = True
+        restored = self_index[~diagnosis.mirrored & (self_index >= 0)]
+        restored = restored[peers.turned[restored]]
+        if len(restored) and not self.reflect:  # Their turning over was not borne out.
+            exemplars, original = exemplars.copy(), mirror(exemplars[restored])
+            exemplars[restored] = self.matcher.fit(original, reference.mean, reflect=False).aligned
+        dropped = self_index[faulty & (self_index >= 0)]
+        kept = np.delete(exemplars, dropped, axis=0) if len(dropped) < len(exemplars) else exemplars
+        rare = np.array(list(diagnosis.outliers), np.intp)
+        rare = sample(rare[~(faulty | diagnosis.mirrored)[rare]], _MOST_STORED_OUTLIERS)
+        if not len(rare):
+            return kept
+        return np.concatenate(
+            [kept, self.matcher.fit(shapes[rare], reference.mean, reflect=False).aligned]
+        )
