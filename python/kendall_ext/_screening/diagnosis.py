@@ -10,7 +10,7 @@ from .order import find_reorderings, find_sequences, find_swaps
 from .reference import FEWEST_FOR_SPREAD, RESOLUTION, Peers, Reference
 
 _MIRROR_GAIN = 2  # How many times better a mirror image must fit. Nearly flat shapes gain less.
-_WITNESS_GAIN = 2
+_WITNESS_GAIN = 1.5  # The same among the exemplars that were not turned over, which are fewer.
 _BULK_SHARE = 0.2  # Of the exemplars. So many do not resemble a mirror image by chance.
 _COMPANY_GAIN = 2  # How much nearer than any exemplar another specimen must be, to vouch for one.
 # With so few coordinates a chance likeness is common, so a mirrored specimen must also lie outside

@@ -19,7 +19,7 @@ _TRIMMED_PART = 3  # At most one landmark in three is displaced. More make anoth
 _CONCENTRATION_STEPS = 2  # With a gap as wide as `_ISOLATION`, more change nothing.
 # A displaced landmark's residual is this many times that of any that stayed. A moving limb has no
 # such gap, because it takes the landmarks along it part of the way.
-_ISOLATION = 4
+_ISOLATION = 5
 _SCATTER_FACTOR = 8  # Times that landmark's median residual, which its own variation stays within.
 # A gross error is as large as the distance at which a specimen is mismatched or, among many
 # landmarks, as a few radii of the configuration.

@@ -120,15 +120,15 @@ def learn(shapes: Floats, eligible: Mask, design: Design, mean: Floats, matcher:
     eligible = eligible if eligible.any() else np.arange(len(shapes)) == 0
     chosen, is_sample = _candidates(shapes, eligible, design.labels)
     fit = matcher.fit(shapes[chosen], mean)
-    keep = _in_order(shapes[chosen], fit, mean, matcher)
-    filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)[keep]
-    chosen = chosen[keep]
+    filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)
     direct, opposite = (matcher.distances(filled, x, False) for x in (filled, mirror(filled)))
+    nearest = np.full(len(shapes), np.inf)
+    nearest[chosen] = np.where(np.eye(len(chosen), dtype=bool), np.inf, direct).min(axis=1)
+    keep = _in_order(shapes[chosen], fit, mean, matcher)
+    filled, chosen = filled[keep], chosen[keep]
+    direct, opposite = direct[np.ix_(keep, keep)], opposite[np.ix_(keep, keep)]
     turned, components = minority_handedness(direct, opposite)
     filled[turned] = mirror(filled[turned])
-    np.fill_diagonal(direct, np.inf)
-    nearest = np.full(len(shapes), np.inf)
-    nearest[chosen] = direct.min(axis=1)
 
     spacing, class_limits = None, np.zeros(design.labels.max() + 2)
     if len(chosen) >= FEWEST_FOR_SPREAD:

@@ -7,18 +7,20 @@ from .matching import Fit, Matcher, exchange, median, squared_norms
 from .reference import FEWEST_FOR_SPREAD, GROSS_DISTANCE, RESOLUTION, Reference, small_sample_factor
 from .sampling import sample
 
-# A permuted specimen keeps the mean's sorted radii to within the usual scatter, yet lies several
-# times as far from the mean as is usual. Distances end at π/2, so the excess asked for is capped.
-_RADII_FACTOR = 2
+# A shuffled specimen lies several times as far from the mean as is usual. Distances end at π/2, so
+# the excess that is asked for is capped.
 _PERMUTED_FACTOR = 4
 _PERMUTED_EXCESS = 0.6
 _ORDINARY_FACTOR = 3  # Times the usual distance from the mean, for a specimen put back in order.
 
-# Joints and growth keep most landmarks near their neighbours, and shuffling does not. These are the
-# median stretch that shows shuffling by itself, and that which supports the evidence of the radii.
-_SHUFFLED_STRETCH = 2.5
-_SUPPORTED_STRETCH = 1.5
-_MOST_NEIGHBORS = 64  # Landmarks whose neighbour is sought, which is enough for a median.
+# Shuffling puts neighbours as far apart as any two landmarks, and keeps the profile. A hand that
+# opens can do either, but seldom both.
+_SHUFFLED_RATIO = 0.75
+_PROFILE_FACTOR = 1.5  # Times the usual distance between sound shapes.
+_UNRELATED_DISTANCE = 0.8  # A shuffled specimen is seldom nearer than this to any exemplar.
+_N_NEIGHBORS = 2  # As along an outline or a limb.
+_MOST_IN_TABLE = 64  # Landmarks, which is enough for a mean distance.
+_BLOCK = 256  # Specimens whose tables are held at once.
 
 # The vector between two landmarks is reversed if it is this many median deviations from the usual
 # one, which noise does not reach, and this many times nearer to it once turned round.
@@ -33,7 +35,8 @@ _SUPPORTED_GAIN = (
 )
 # A swap is also measured against the one exemplar that the repaired specimen is nearest to. Crossed
 # fingers or legs gain little there, since the landmarks around the pair have moved with it.
-_LEAST_PAIRED_GAIN = 1.35
+_PAIRED_SHARE = 0.8  # What the swap must add to the squared distance, as a share of it, or
+_PAIRED_LANDMARKS = 16  # as much as this many ordinary landmarks add, if that is less.
 _CLEAR_PAIRED_GAIN = 2
 _CLEAR_PAIRED_SUPPORT = 1.5  # The gain over the nearest exemplar that must go with a clear one.
 
@@ -46,25 +49,47 @@ _ASSIGNMENT_BUDGET = 2 * 10**7  # Pairs of landmarks over all searches, which ta
 _ASSIGNMENT_ROUNDS = 3  # Of matching and superimposing in turn. More seldom change the order.
 
 
-def _stretch(aligned: Floats, mean: Floats) -> Floats:
-    """By what factor the median landmark has moved away from its nearest neighbour in the mean."""
-    some = sample(np.arange(len(mean)), _MOST_NEIGHBORS)
-    apart = np.stack([squared_norms(mean - point) for point in mean[some]])
-    apart[apart == 0] = np.inf
-    neighbors = apart.argmin(axis=1)
-    ratios = squared_norms(aligned[:, some] - aligned[:, neighbors]) / apart.min(axis=1)
-    result: Floats = np.sqrt(np.median(ratios, axis=1))
+def _distance_tables(shapes: Floats) -> Floats:
+    """For each shape, the distances between a fixed sample of its landmarks."""
+    points = shapes[:, sample(np.arange(shapes.shape[1]), _MOST_IN_TABLE)]
+    result: Floats = np.sqrt(squared_norms(points[:, :, None] - points[:, None]))
     return result
 
 
-def _permuted(fit: Fit, mean: Floats, usual: float) -> Mask:
-    """Which shapes have the mean's set of distances from the centre, but not its neighbours."""
-    radii, expected = (np.sort(np.sqrt(squared_norms(x))) for x in (fit.aligned, mean))
-    alike = np.linalg.norm(radii - expected, axis=1) <= _RADII_FACTOR * usual + RESOLUTION
-    limit = max(GROSS_DISTANCE, min(_PERMUTED_FACTOR * usual, usual + _PERMUTED_EXCESS))
-    result: Mask = alike & (fit.distance > limit)
+def _neighbors_are_lost(aligned: Floats, mean: Floats) -> Mask:
+    """Whether landmarks that are neighbours in the mean lie about as far apart as any two."""
+    table = _distance_tables(mean[np.newaxis])[0]
+    count = len(table)
+    neighbors = np.argsort(table, axis=1, kind="stable")[:, 1 : 1 + _N_NEIGHBORS]
+    lost = np.empty(len(aligned), bool)
+    for start in range(0, len(aligned), _BLOCK):
+        tables = _distance_tables(aligned[start : start + _BLOCK])
+        near = tables[:, np.arange(count)[:, None], neighbors].mean(axis=(1, 2))
+        overall = tables.sum(axis=(1, 2)) / (count * (count - 1))
+        lost[start : start + _BLOCK] = near > _SHUFFLED_RATIO * overall
+    return lost
+
+
+def _profiles(shapes: Floats) -> Floats:
+    """What no order of the landmarks changes: their sorted distances from the centroid, and the
+    principal semi-axes. Two profiles differ by no more than about the distance of their shapes."""
+    radii = np.sort(np.sqrt(squared_norms(shapes)))
+    return np.concatenate([radii, np.linalg.svd(shapes, compute_uv=False)], axis=1)
+
+
+def _shuffled(fit: Fit, mean: Floats, models: Floats, self_index: Indices, usual: float) -> Mask:
+    """Which shapes have lost the mean's neighbours, but have the profile of one of the `models`
+    other than themselves."""
+    result: Mask = fit.distance > GROSS_DISTANCE
     if result.any():
-        result[result] = _stretch(fit.aligned[result], mean) > _SUPPORTED_STRETCH
+        result[result] = _neighbors_are_lost(fit.aligned[result], mean)
+    if result.any():
+        expected = _profiles(models)
+        for at, profile in zip(np.flatnonzero(result), _profiles(fit.aligned[result]), strict=True):
+            close = (
+                np.sqrt(squared_norms(expected - profile)) <= _PROFILE_FACTOR * usual + RESOLUTION
+            )
+            result[at] = (np.flatnonzero(close) != self_index[at]).any()
     return result
 
 
@@ -91,7 +116,8 @@ def out_of_sequence(shapes: Floats, mean: Floats, usual: float, matcher: Matcher
     `usual` is the median distance from the mean. This still works when many share one order.
     """
     fit = matcher.fit(shapes, mean)
-    result = _permuted(fit, mean, usual)
+    result = _shuffled(fit, mean, mean[np.newaxis], np.full(len(shapes), -1), usual)
+    result &= fit.distance > min(_PERMUTED_FACTOR * usual, usual + _PERMUTED_EXCESS)
     rows = np.flatnonzero(~result & (fit.distance > _SUPPORTED_GAIN * usual + RESOLUTION))
     if len(rows) and len(mean) >= _FEWEST_FOR_SHIFT:
         after = matcher.fit(_best_shifts(shapes[rows], fit.aligned[rows], mean), mean).distance
@@ -107,9 +133,8 @@ def find_sequences(
     """Which of these poorly fitting specimens are shifted, reversed or shuffled as a whole."""
     mean = reference.mean
     fit = matcher.fit(shapes, mean)
-    usual = float(np.median(matcher.fit(reference.exemplars, mean).distance))
-    result = (distance > reference.limit) & _permuted(fit, mean, usual)
-    result |= (distance > GROSS_DISTANCE) & (_stretch(fit.aligned, mean) > _SHUFFLED_STRETCH)
+    result = _shuffled(fit, mean, reference.exemplars, self_index, reference.typical)
+    result &= distance > np.clip(reference.limit, GROSS_DISTANCE, _UNRELATED_DISTANCE)
     if len(mean) >= _FEWEST_FOR_SHIFT:
         shifted = _best_shifts(shapes, fit.aligned, mean)
         after = matcher.nearest(shifted, mean, reference.exemplars, self_index).distance
@@ -181,7 +206,10 @@ def find_swaps(
                 after.distance < reference.limit
             )
             clear &= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * after.distance
-            found &= paired > _LEAST_PAIRED_GAIN * after.distance
+            found &= (
+                paired**2
+                > (1 + min(_PAIRED_SHARE, _PAIRED_LANDMARKS / len(mean))) * after.distance**2
+            )
             found |= clear & (len(mean) >= _FEWEST_FOR_WEAK_EVIDENCE)
         found &= after.distance < distance[rows]
         found &= (
