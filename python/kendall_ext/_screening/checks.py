@@ -103,10 +103,12 @@ def check_landmarks(
     observed = present(shapes)
     record_repeated_ids(recorder)
     usable = with_shape(shapes, observed, record_nonfinite(shapes, observed, recorder), recorder)
-    coded = find_codes(shapes, known, matcher)
+    coded, origins = find_codes(shapes, known, matcher)
     for index in np.flatnonzero(coded.any(axis=1)).tolist():
         recorder.coded(index, np.flatnonzero(coded[index]), shapes[index, coded[index], 0])
     specimens = Specimens(shapes, np.arange(n)).where(usable)
-    known = Comparison(known, design, reflect, matcher, recorder).run(specimens, coded[usable])
+    known = Comparison(known, design, reflect, matcher, recorder).run(
+        specimens, coded[usable], origins
+    )
     findings = sorted(recorder.findings, key=lambda item: (KINDS.index(item.kind), item.index))
     return CheckReport(tuple(findings), n, None if known is None else known.to_dict())

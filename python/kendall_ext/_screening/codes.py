@@ -4,6 +4,8 @@ A real landmark can have such a value too: the origin of registered data, or a p
 value counts as a code only where the specimen's other landmarks put that landmark somewhere else.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Mask, present
@@ -20,23 +22,22 @@ _FEWEST_COINCIDENT = 3  # A closed outline repeats one point, but no shape has t
 _ORIGIN_SHARE = 0.9
 _REMOTE_RADII = 10  # No landmark lies so far from the rest, in their root mean square radius.
 _MISFIT_FACTOR = 2  # Times the largest residual of the other landmarks, which noise seldom doubles.
+_UNSURE_MISFIT_FACTOR = 5  # Against a reference that does not say which landmark is an origin.
 
 
-def _usual_codes(shapes: Floats) -> Mask:
-    """Which landmarks have one of the usual codes on every axis."""
-    first = shapes[..., 0]
-    found: Mask = first == shapes[..., -1]
-    points = shapes[found]
-    found[found] = (points == points[:, :1]).all(axis=1) & np.isin(points[:, 0], _USUAL_CODES)
-    return found
+class Codes(NamedTuple):
+    coded: Mask  # (n, k)
+    origins: Indices  # The landmarks whose fixed value is real.
 
 
 def _coincident(values: Floats, candidates: Mask) -> Mask:
     """The candidates that share their value with too many others of the same specimen."""
     result = np.zeros_like(candidates)
-    for code in np.unique(values[candidates]):
-        same = candidates & (values == code)
-        result |= same & (same.sum(axis=1, keepdims=True) >= _FEWEST_COINCIDENT)
+    rows = np.flatnonzero(candidates.sum(axis=1) >= _FEWEST_COINCIDENT)
+    owners, landmarks = candidates[rows].nonzero()
+    keys = owners + 1j * values[rows[owners], landmarks]
+    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    result[rows[owners], landmarks] = counts[inverse] >= _FEWEST_COINCIDENT
     return result
 
 
@@ -79,27 +80,56 @@ def _misfits(
     return misfits
 
 
-def find_codes(shapes: Floats, reference: Reference | None, matcher: Matcher) -> Mask:
-    """Which landmarks hold a code, (n, k)."""
-    candidates = _usual_codes(shapes)
-    rows = np.flatnonzero(candidates.any(axis=1))
-    if not len(rows):
-        return candidates
-    coded = np.zeros_like(candidates)
-    others = np.where(candidates[..., None], np.nan, shapes)
-    coded[rows] = _remote(shapes[rows], others[rows]) & candidates[rows]
-    coincident = _coincident(shapes[..., 0], candidates)
+def _candidates(shapes: Floats) -> tuple[Mask, Mask]:
+    """The landmarks that may hold a code, and those among them that lie far outside the rest.
+
+    Any value is a code if some specimen has it at a remote point, or at several but not all points.
+    """
+    values = shapes[..., 0]
+    level: Mask = values == shapes[..., -1]
+    points = shapes[level]
+    level[level] = (points == points[:, :1]).all(axis=1) & np.isfinite(points[:, 0])
+    if shapes.shape[2] == 1:
+        level &= np.isin(values, _USUAL_CODES)
+    rows = np.flatnonzero(level.any(axis=1))
+    remote = np.zeros_like(level)
+    if len(rows):
+        some = level[rows]
+        remote[rows] = some & _remote(shapes[rows], np.where(some[..., None], np.nan, shapes[rows]))
+        partly = _coincident(values[rows], some) & ~some.all(axis=1, keepdims=True)
+        level[level] = np.isin(
+            values[level], np.r_[_USUAL_CODES, values[remote], values[rows][partly]]
+        )
+    return level, remote
+
+
+def find_codes(shapes: Floats, reference: Reference | None, matcher: Matcher) -> Codes:
+    """Find the codes against a reference, or else within the data."""
+    candidates, coded = _candidates(shapes)
+    origins = np.empty(0, np.intp)
+    if not candidates.any():
+        return Codes(coded, origins)
+    values = shapes[..., 0]
+    coincident = _coincident(values, candidates)
     if reference is None:
         plain = ~coincident.any(axis=1)
         seen = present(shapes[plain]).sum(axis=0)
-        origin = (candidates[plain].sum(axis=0) >= _ORIGIN_SHARE * seen) & (seen > 0)
-        candidates &= coded | ~origin
-        others[:, origin] = np.where(coded[:, origin, None], np.nan, shapes[:, origin])
+        universal = (candidates[plain].sum(axis=0) >= _ORIGIN_SHARE * seen) & (seen > 0)
+        # Another fixed landmark shows registered or constructed data, where any value may be real.
+        if not ((shapes == shapes[0]).all(axis=(0, 2)) & ~universal).any():
+            coded |= candidates & universal & (values != 0)
+        origins = np.flatnonzero(universal & ~coded[plain].any(axis=0))
+    else:
+        origins = reference.origins
+    candidates[:, origins] &= coded[:, origins]
     coded |= coincident & candidates
     doubtful = candidates & ~coded
     rows = np.flatnonzero(doubtful.any(axis=1))
     if len(rows):
-        # One decision for each landmark, since a code can fall near the true place by chance.
+        others = np.where(candidates[..., None], np.nan, shapes)
         misfits = _misfits(shapes, others, rows, reference, matcher)
-        coded |= doubtful & (median(np.where(doubtful[rows], misfits, np.nan)) > _MISFIT_FACTOR)
-    return coded
+        unsure = reference is not None and reference.first_format
+        # One decision for each landmark, since a code can fall near the true place by chance.
+        typical = median(np.where(doubtful[rows], misfits, np.nan))
+        coded |= doubtful & (typical > (_UNSURE_MISFIT_FACTOR if unsure else _MISFIT_FACTOR))
+    return Codes(coded, origins)

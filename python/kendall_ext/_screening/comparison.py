@@ -47,7 +47,7 @@ class Comparison:
     matcher: Matcher
     recorder: Recorder
 
-    def run(self, specimens: Specimens, coded: Mask) -> Reference | None:
+    def run(self, specimens: Specimens, coded: Mask, origins: Indices) -> Reference | None:
         """Record the findings and return the reference. `coded` is for these specimens."""
         # A landmark that is named as coded or displaced is then set aside, so that it is not
         # reported again as something else. The first format's answers are those with it in place.
@@ -70,8 +70,10 @@ class Comparison:
         exemplars = None if self.known is None else self.known.exemplars
         labels = self.design.labels[specimens.rows]
         gross, slight = find_displacements(specimens.shapes, mean, exemplars, labels, self.matcher)
+        spoilt = specimens.rows[:0]
         if not set_aside:
             gross &= ~coded[:, landmarks]
+            spoilt = specimens.rows[gross.any(axis=1) | coded.any(axis=1)]
         for at in np.flatnonzero(gross.any(axis=1)):
             self.recorder.displaced(
                 specimens.rows[at], landmarks[gross[at]], specimens.shapes[at, gross[at]]
@@ -95,6 +97,7 @@ class Comparison:
                 learnt.typical,
                 learnt.limit,
                 np.empty(0),
+                origins,
             )
             fit, peers = learnt.fit, learnt.peers
         else:
@@ -102,7 +105,7 @@ class Comparison:
             fit = self.matcher.nearest(shapes, mean, reference.exemplars, peers.self_index)
         diagnosis = diagnose(shapes, fit, peers, reference, self.reflect, self.matcher)
         self._record(rows, diagnosis, reference)
-        sizes = self._sound_sizes(specimens, diagnosis, reference)
+        sizes = self._sound_sizes(specimens, spoilt, diagnosis, reference)
         if self.known is not None:
             return self.known
         kept = self._exemplars_to_store(shapes, peers, diagnosis, reference)
@@ -149,10 +152,10 @@ class Comparison:
                 add("outlier", rows[at], f"has an unusual shape ({how_far}){where}", worst)
 
     def _sound_sizes(
-        self, specimens: Specimens, diagnosis: Diagnosis, reference: Reference
+        self, specimens: Specimens, spoilt: Indices, diagnosis: Diagnosis, reference: Reference
     ) -> Floats:
         """Record the specimens in another unit, and return a sample of the others' log sizes."""
-        usable = np.ones(len(specimens.rows), bool)
+        usable = ~np.isin(specimens.rows, spoilt)
         usable[[at for at, outlier in diagnosis.outliers.items() if outlier.mismatched]] = False
         shapes, rows = specimens.where(usable)
         if not len(rows):

@@ -11,6 +11,11 @@ from .reference import FEWEST_FOR_SPREAD, RESOLUTION, Peers, Reference
 
 _MIRROR_GAIN = 2  # How many times better a mirror image must fit. Nearly flat shapes gain less.
 _WITNESS_GAIN = 1.5  # The same among the exemplars that were not turned over, which are fewer.
+# Where the shapes vary widely, a mirror image may be no outlier. A clearer gain then suffices,
+# among enough landmarks and with no credit for a fit that is much closer than usual.
+_CLEAR_MIRROR_GAIN = 2.5
+_FEWEST_FOR_CLEAR_GAIN = 12
+_CLOSE_FIT = 0.8
 _BULK_SHARE = 0.2  # Of the exemplars. So many do not resemble a mirror image by chance.
 _COMPANY_GAIN = 2  # How much nearer than any exemplar another specimen must be, to vouch for one.
 # With so few coordinates a chance likeness is common, so a mirrored specimen must also lie outside
@@ -94,6 +99,10 @@ def _find_mirrored(
         unusual &= direct > _CLOUD_FACTOR * np.median(matcher.fit(exemplars, mean).distance)
     if reference.first_format or not better.any():
         return better & unusual, direct
+    if len(mean) >= _FEWEST_FOR_CLEAR_GAIN:
+        unusual |= direct > _CLEAR_MIRROR_GAIN * np.maximum(
+            distance, _CLOSE_FIT * reference.typical
+        )
     # Exemplars that were turned over would vouch for each other, so the rest must bear them out.
     witnesses = exemplars[~peers.turned] if not peers.turned.all() else exemplars
     if peers.turned.any():

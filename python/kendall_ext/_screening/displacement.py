@@ -26,6 +26,10 @@ _SCATTER_FACTOR = 8  # Times that landmark's median residual, which its own vari
 _GROSS_RESIDUAL = 0.3
 _GROSS_RADII = 1.5
 _SLIGHT_FACTOR = 3  # Times the median distance from the mean. A smaller error hides in the scatter.
+# Trimming a few landmarks can leave a close fit by chance, so the whole specimen must also be this
+# many times as far from the mean as is usual, or as far as unrelated shapes are.
+_FAR_FACTOR = 2.5
+_FAR_DISTANCE = 0.9
 _REMOTE_RESIDUAL = 1.0  # No class differs from another by so much at one landmark alone.
 _TRAIT_SHARE = 1 / 3  # A lesser displacement that more specimens have is a trait of theirs.
 _FEWEST_SPARE = 3  # Landmarks beyond m. Among fewer, any one of them could be the displaced one.
@@ -99,7 +103,9 @@ def _search(
     least = min(_gross_residual(len(mean)), _SLIGHT_FACTOR * float(np.linalg.norm(scatter)))
     least = max(least, RESOLUTION)
     # Least squares leaves at least half of a displacement at its landmark.
-    rows = np.flatnonzero(squares.max(axis=1) > (least / 2) ** 2)
+    suspect = squares.max(axis=1) > (least / 2) ** 2
+    far = min(_FAR_FACTOR * float(median(usual.distance[::step])), _FAR_DISTANCE)
+    rows = np.flatnonzero(suspect & (fit.distance > far))
     rows = rows[present(shapes[rows]).sum(axis=1) >= shapes.shape[2] + _FEWEST_SPARE]
     if not len(rows):
         return rows, squares[:0]
@@ -108,7 +114,7 @@ def _search(
     moved = _isolated(residuals, least, present(shapes).sum(axis=1))
     for at in np.flatnonzero(moved.sum(axis=1) > 1):
         moved[at] &= not _out_of_order(shapes[at], mean, moved[at], matcher)
-    moved &= residuals > np.minimum(_SCATTER_FACTOR * scatter, _REMOTE_RESIDUAL)
+    moved &= residuals > _SCATTER_FACTOR * scatter
     found = moved.any(axis=1)
     return rows[found], np.where(moved, residuals, 0)[found]
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._geometry.replicates import find_replicates
+from .. import _core
+from .._geometry.replicates import relate
 from .._support.arrays import Floats, Indices, Mask, present
 from .handedness import minority_handedness, outvoted
 from .matching import Fit, Matcher, median, mirror
@@ -91,16 +92,13 @@ def _to_unrelated(
 ) -> Floats | None:
     """The distances, with infinity between related specimens, or None if there are none such.
 
-    The distance to a replicate measures only the error of digitising.
+    The distance to a replicate measures only the error of digitising. Runs of video frames are not
+    set apart: another run is often another gesture, and no fault would be farther than that.
     """
-    codes = find_replicates(
-        filled,
-        design.groups,
-        labels=design.labels,
-        allow_reflection=True,
-        n_jobs=matcher.n_threads or None,
-    )
-    if not 0 < codes.max() < len(codes) - 1:
+    labels = np.unique(design.labels, return_inverse=True)[1]
+    found = relate(filled, design.groups, labels, _core.Equivalence(True), matcher.n_threads)
+    codes = design.groups if found.are_frames else found.codes
+    if codes is None or not 1 < len(np.unique(codes)) < len(codes):
         return None
     return np.where(codes == codes[:, None], np.inf, distances)
 

@@ -175,6 +175,9 @@ def find_swaps(
     # With fewer landmarks, an exchange cannot be told from a mirror image.
     enough = present(shapes).sum(axis=1) >= shapes.shape[2] + 2
     poor_fit = fit.distance > reference.repair_limit
+    # On a line, neighbours change places by noise alone.
+    searches_widely = len(mean) >= _FEWEST_FOR_WEAK_EVIDENCE and mean.shape[1] > 1
+    searches_widely &= not reference.first_format
     for templates, choice, rows in (
         (mean[np.newaxis], np.zeros_like(self_index), np.flatnonzero(enough)),
         (exemplars, fit.template, np.flatnonzero(enough & poor_fit)),
@@ -187,7 +190,7 @@ def find_swaps(
             continue
         backwards = reversed_pairs(shapes[rows], pairs, mean, exemplars, matcher)
         suspect = backwards | poor_fit[rows]
-        if not reference.first_format:
+        if searches_widely:
             suspect |= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * reference.typical
         rows, pairs, backwards = rows[suspect], pairs[suspect], backwards[suspect]
         if not len(rows):
@@ -210,7 +213,7 @@ def find_swaps(
                 paired**2
                 > (1 + min(_PAIRED_SHARE, _PAIRED_LANDMARKS / len(mean))) * after.distance**2
             )
-            found |= clear & (len(mean) >= _FEWEST_FOR_WEAK_EVIDENCE)
+            found |= clear & searches_widely
         found &= after.distance < distance[rows]
         found &= (
             ~after.reflected

@@ -45,6 +45,7 @@ class Reference:
     typical: float  # The median distance from a specimen to the nearest exemplar.
     limit: float  # The distance beyond which a specimen is an outlier.
     log_sizes: Floats | None  # Of a sample of the specimens.
+    origins: Indices  # The landmarks that are fixed at what looks like a code, such as 0.
 
     @property
     def first_format(self) -> bool:
@@ -75,7 +76,11 @@ class Reference:
         return min(self.limit, _POOR_FIT_FACTOR * self.typical + RESOLUTION)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return (
+            {name: getattr(self, name) for name in _REQUIRED}
+            if self.first_format
+            else dict(vars(self))
+        )
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any], k: int, m: int) -> Self:
@@ -85,6 +90,7 @@ class Reference:
                 as_floats(values[name], name) for name in _REQUIRED
             )
             sizes = as_floats(values["log_sizes"], "log_sizes") if "log_sizes" in values else None
+            origins = as_floats(values.get("origins", ()), "origins")
             sound = (
                 count.ndim == typical.ndim == limit.ndim == 0
                 and exemplars.ndim == 3
@@ -92,10 +98,11 @@ class Reference:
                 and exemplars.shape[1:] == mean.shape
                 and landmarks.shape == mean.shape[:1]
                 and all(np.isfinite(a).all() for a in (count, mean, exemplars, typical, limit))
-                and ((landmarks >= 0) & (landmarks < count)).all()
+                and origins.ndim == 1
+                and all(((a >= 0) & (a < count)).all() for a in (landmarks, origins))
                 and (sizes is None or (sizes.ndim == 1 and np.isfinite(sizes).all()))
             )
-        except (KeyError, TypeError, IndexError):
+        except (KeyError, TypeError, IndexError, AttributeError):
             sound = False
         if not sound:
             raise ValueError("reference must be the .reference of a report from check_landmarks.")
@@ -105,7 +112,14 @@ class Reference:
                 f"landmarks in {mean.shape[1]} dimensions."
             )
         return cls(
-            landmarks.astype(np.intp), k, mean, exemplars, float(typical), float(limit), sizes
+            landmarks.astype(np.intp),
+            k,
+            mean,
+            exemplars,
+            float(typical),
+            float(limit),
+            sizes,
+            origins.astype(np.intp),
         )
 
 
