@@ -8,6 +8,7 @@ from .._support.arrays import Floats, Indices, Mask
 from .matching import Fit, Matcher, exchange, mirror
 from .order import find_reorderings, find_sequences, find_swaps
 from .reference import FEWEST_FOR_SPREAD, RESOLUTION, Peers, Reference
+from .sampling import sample
 
 _MIRROR_GAIN = 2  # How many times better a mirror image must fit. Nearly flat shapes gain less.
 _WITNESS_GAIN = 1.5  # The same among the exemplars that were not turned over, which are fewer.
@@ -18,6 +19,7 @@ _FEWEST_FOR_CLEAR_GAIN = 12
 _CLOSE_FIT = 0.8
 _BULK_SHARE = 0.2  # Of the exemplars. So many do not resemble a mirror image by chance.
 _COMPANY_GAIN = 2  # How much nearer than any exemplar another specimen must be, to vouch for one.
+_MOST_COMPANIONS = 200  # That are searched, which keeps the cost linear.
 # With so few coordinates a chance likeness is common, so a mirrored specimen must also lie outside
 # the whole cloud: at this multiple of the exemplars' median distance from the mean.
 _FEW_COORDINATES = 10
@@ -57,7 +59,7 @@ def _describe(
     blamed = residuals > share * residuals.sum(axis=1, keepdims=True)
     blamed[wrong] = False
     mismatched = wrong.copy()
-    rows, moved = find_reorderings(fit, distance, reference, matcher)
+    rows, moved = find_reorderings(fit, distance, ~wrong, reference, matcher)
     mismatched[rows], blamed[rows] = True, moved
     return [
         Outlier(float(distance[i]), np.flatnonzero(blamed[i]), bool(mismatched[i]))
@@ -121,6 +123,16 @@ def _find_mirrored(
     return better & unusual, direct
 
 
+def _in_company(shapes: Floats, distance: Floats, mean: Floats, matcher: Matcher) -> Mask:
+    """Which of these remote specimens lie near another that is no copy, as in a rare class."""
+    filled = matcher.fit(shapes, mean).aligned
+    apart = matcher.distances(
+        filled, filled[sample(np.arange(len(filled)), _MOST_COMPANIONS)], True
+    )
+    result: Mask = ((apart > RESOLUTION) & (_COMPANY_GAIN * apart < distance[:, None])).any(axis=1)
+    return result
+
+
 def diagnose(
     shapes: Floats, fit: Fit, peers: Peers, reference: Reference, reflect: bool, matcher: Matcher
 ) -> Diagnosis:
@@ -147,9 +159,12 @@ def diagnose(
     rows = np.flatnonzero((outlying | shuffled) & (swaps[:, 0] < 0))
     if not len(rows):
         return Diagnosis(mirrored, swaps, {})
-    # Specimens that are far from the exemplars but near each other are a rare class.
-    alone = _COMPANY_GAIN * peers.nearest[rows] > distance[rows]
-    wrong = shuffled[rows] | (alone & (distance[rows] > reference.extreme_limit))
+    extreme = (distance[rows] > reference.extreme_limit) & ~peers.rare[rows]
+    if peers.can_vouch and extreme.any():
+        extreme[extreme] = ~_in_company(
+            shapes[rows[extreme]], distance[rows[extreme]], reference.mean, matcher
+        )
+    wrong = shuffled[rows] | extreme
     outliers = _describe(
         shapes[rows], distance[rows], fit.template[rows], wrong, reference, matcher
     )

@@ -60,13 +60,30 @@ def _resistant_residuals(aligned: Floats, templates: Floats) -> Floats:
 def _trimmed_residuals(
     shapes: Floats, aligned: Floats, templates: Floats, matcher: Matcher
 ) -> Floats:
-    observed = present(shapes)
+    """Residuals from the best of several starts, since displaced landmarks can turn the first fit:
+    the resistant one, and one without each third of the landmarks."""
+    observed, k = present(shapes), shapes.shape[1]
     n_trimmed = observed.sum(axis=1, keepdims=True) // _TRIMMED_PART
-    residuals = np.where(observed, _resistant_residuals(aligned, templates), 0)
-    for _ in range(_CONCENTRATION_STEPS):
-        cut = np.take_along_axis(-np.sort(-residuals, axis=1), n_trimmed, axis=1)
-        residuals = matcher.residuals(shapes, templates, observed & (residuals <= cut))
-    return residuals
+
+    def cut(residuals: Floats) -> Floats:
+        return np.take_along_axis(-np.sort(-residuals, axis=1), n_trimmed, axis=1)
+
+    parts = np.arange(k) * _TRIMMED_PART // k
+    starts = [np.where(observed, _resistant_residuals(aligned, templates), 0)]
+    starts += [
+        matcher.residuals(shapes, templates, observed & (parts != part))
+        for part in range(_TRIMMED_PART)
+    ]
+    best, least = np.zeros(observed.shape), np.full((len(shapes), 1), np.inf)
+    for residuals in starts:
+        for _ in range(_CONCENTRATION_STEPS):
+            residuals = matcher.residuals(
+                shapes, templates, observed & (residuals <= cut(residuals))
+            )
+        reached = cut(residuals)
+        better = (reached < least) & residuals.any(axis=1, keepdims=True)  # All 0 is no fit.
+        best, least = np.where(better, residuals, best), np.where(better, reached, least)
+    return best
 
 
 def _isolated(residuals: Floats, least: float, counts: Indices) -> Mask:
@@ -144,4 +161,4 @@ def find_displacements(
                 residuals[members] = np.where(shared & ~remote[members], 0, residuals[members])
                 residuals[members[rows]] = np.maximum(residuals[members[rows]], found)
     gross = residuals > _gross_residual(len(mean))
-    return Displacements(gross, residuals.any(axis=1) & ~gross.any(axis=1))
+    return Displacements(gross, np.asarray(residuals.any(axis=1) & ~gross.any(axis=1)))

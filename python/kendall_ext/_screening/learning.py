@@ -8,9 +8,9 @@ from .. import _core
 from .._geometry.replicates import relate
 from .._support.arrays import Floats, Indices, Mask, present
 from .handedness import minority_handedness, outvoted
-from .matching import Fit, Matcher, median, mirror
-from .order import out_of_sequence, reversed_pairs
-from .reference import FEWEST_FOR_SPREAD, GROSS_DISTANCE, Peers, outlier_limit
+from .matching import Fit, Matcher, exchange, median, mirror
+from .order import out_of_sequence, reversed_pairs, swap_helps
+from .reference import FEWEST_FOR_SPREAD, GROSS_DISTANCE, Peers, outlier_limit, small_sample_factor
 from .sampling import Design, classes, sample, sample_most_complete
 
 N_EXEMPLARS = 200  # Enough for some tens of classes. Each costs one distance for every specimen.
@@ -83,8 +83,17 @@ def _in_order(shapes: Floats, fit: Fit, mean: Floats, matcher: Matcher) -> Mask:
     pairs = matcher.swaps(shapes, mean[np.newaxis], fit.template)
     rows = np.flatnonzero(pairs[:, 0] >= 0)
     if len(rows):
-        keep[rows] &= ~reversed_pairs(shapes[rows], pairs[rows], mean, fit.aligned, matcher)
-    return keep | (keep.sum() < len(keep) / 2)  # What most specimens have is no fault.
+        rows = rows[reversed_pairs(shapes[rows], pairs[rows], mean, fit.aligned, matcher)]
+    rest = np.setdiff1d(np.flatnonzero(keep), rows)
+    if len(rows) and len(rest):
+        # An unlike class has reversed pairs too, but no swap makes it like the rest.
+        repaired, others = exchange(shapes[rows], pairs[rows]), fit.aligned[rest]
+        after = matcher.nearest(repaired, mean, others, np.full(len(rows), -1))
+        before = matcher.fit(shapes[rows], others, after.template).distance
+        alike = after.distance < max(GROSS_DISTANCE, float(np.median(fit.distance)))
+        keep[rows] &= ~(alike & swap_helps(before, after.distance, len(mean)))
+    keep |= keep.sum() < len(keep) / 2  # What most specimens have is no fault.
+    return keep
 
 
 def _to_unrelated(
@@ -104,12 +113,19 @@ def _to_unrelated(
 
 
 def _class_limits(distances: Floats, labels: Indices, n_classes: int) -> Floats:
-    """Each class's outlier limit among its own members, and a last entry of 0 for no class."""
+    """Each class's outlier limit among its own members, and a last entry of 0 for no class.
+
+    One faulty member would move a small class's quartiles, so its median is scaled by the ratio of
+    limit to median in the whole sample.
+    """
+    typical, limit = outlier_limit(distances.min(axis=1))
     limits = np.zeros(n_classes + 1)
     for members in classes(labels, _FEWEST_FOR_CLASS_LIMIT):
         spacing = distances[np.ix_(members, members)].min(axis=1)
         if np.isfinite(spacing).all():
-            limits[labels[members[0]]] = outlier_limit(spacing)[1]
+            middle, fence = outlier_limit(spacing)
+            scaled = small_sample_factor(len(members)) * middle * limit / typical
+            limits[labels[members[0]]] = min(fence, scaled)
     return limits
 
 
@@ -119,12 +135,9 @@ def learn(shapes: Floats, eligible: Mask, design: Design, mean: Floats, matcher:
     chosen, is_sample = _candidates(shapes, eligible, design.labels)
     fit = matcher.fit(shapes[chosen], mean)
     filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)
-    direct, opposite = (matcher.distances(filled, x, False) for x in (filled, mirror(filled)))
-    nearest = np.full(len(shapes), np.inf)
-    nearest[chosen] = np.where(np.eye(len(chosen), dtype=bool), np.inf, direct).min(axis=1)
     keep = _in_order(shapes[chosen], fit, mean, matcher)
     filled, chosen = filled[keep], chosen[keep]
-    direct, opposite = direct[np.ix_(keep, keep)], opposite[np.ix_(keep, keep)]
+    direct, opposite = (matcher.distances(filled, x, False) for x in (filled, mirror(filled)))
     turned, components = minority_handedness(direct, opposite)
     filled[turned] = mirror(filled[turned])
 
@@ -158,5 +171,8 @@ def learn(shapes: Floats, eligible: Mask, design: Design, mean: Floats, matcher:
     if eligible.sum() < FEWEST_FOR_SPREAD:
         limit = max(limit, GROSS_DISTANCE)
     exemplars = matcher.fit(filled, mean, reflect=False).aligned
-    peers = Peers(self_index, turned, nearest, class_limits[design.labels])
+    rare = np.zeros(len(shapes), bool)
+    for members in classes(design.labels, 1):
+        rare[members] = len(members) < _FEWEST_FOR_CLASS_LIMIT
+    peers = Peers(self_index, turned, rare, class_limits[design.labels])
     return Learnt(mean, exemplars, typical, limit, fit, peers)

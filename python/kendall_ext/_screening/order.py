@@ -163,6 +163,12 @@ def reversed_pairs(
     return result
 
 
+def swap_helps(before: Floats, after: Floats, k: int) -> Mask:
+    """Whether undoing a swap brings specimens of k landmarks clearly nearer to one exemplar."""
+    result: Mask = before**2 > (1 + min(_PAIRED_SHARE, _PAIRED_LANDMARKS / k)) * after**2
+    return result
+
+
 def find_swaps(
     shapes: Floats, fit: Fit, self_index: Indices, reference: Reference, matcher: Matcher
 ) -> tuple[Indices, Floats, Mask]:
@@ -209,10 +215,7 @@ def find_swaps(
                 after.distance < reference.limit
             )
             clear &= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * after.distance
-            found &= (
-                paired**2
-                > (1 + min(_PAIRED_SHARE, _PAIRED_LANDMARKS / len(mean))) * after.distance**2
-            )
+            found &= swap_helps(paired, after.distance, len(mean))
             found |= clear & searches_widely
         found &= after.distance < distance[rows]
         found &= (
@@ -227,9 +230,9 @@ def find_swaps(
 
 
 def find_reorderings(
-    fit: Fit, distance: Floats, reference: Reference, matcher: Matcher
+    fit: Fit, distance: Floats, wanted: Mask, reference: Reference, matcher: Matcher
 ) -> tuple[Indices, Mask]:
-    """The outliers that another order of their landmarks makes ordinary, and which landmarks move.
+    """The `wanted` outliers that another order makes ordinary, and which of their landmarks move.
 
     `fit` is to their nearest exemplars. The order is the optimal assignment to that exemplar.
     """
@@ -238,7 +241,7 @@ def find_reorderings(
     from scipy.spatial.distance import cdist
 
     k = fit.aligned.shape[1]
-    rows = np.flatnonzero(~(distance > reference.extreme_limit))
+    rows = np.flatnonzero(wanted)
     rows = rows[np.argsort(-distance[rows], kind="stable")[: max(1, _ASSIGNMENT_BUDGET // k**2)]]
     if not len(rows) or k < _FEWEST_FOR_SEARCH:
         return rows[:0], np.zeros((0, k), bool)

@@ -128,14 +128,15 @@ class Peers(NamedTuple):
 
     self_index: Indices  # Its position among the exemplars, or −1.
     turned: Mask  # For each exemplar, whether it is the mirror image of its specimen.
-    nearest: Floats  # Its distance to the nearest other one, exemplar or not. Infinite if unknown.
+    rare: Mask  # Whether its class is too small to have a spread.
     class_limit: Floats  # The outlier limit of its own class, or 0.
+    can_vouch: bool = True  # Whether specimens that are alike make each other a class.
 
     @classmethod
     def none(cls, n: int, n_exemplars: int) -> Self:
         """For new specimens, which do not vouch for each other."""
-        unknown = np.full(n, np.inf)
-        return cls(np.full(n, -1, np.intp), np.zeros(n_exemplars, bool), unknown, np.zeros(n))
+        none = np.zeros(n, bool)
+        return cls(np.full(n, -1, np.intp), np.zeros(n_exemplars, bool), none, np.zeros(n), False)
 
 
 def small_sample_factor(n: int) -> float:

@@ -2,15 +2,26 @@
 
 from argparse import Namespace
 
+import numpy as np
+
 from .._screening.checks import check_landmarks
+from .columns import column
 from .reading import input_name, read_input
 from .terminal import printable
 
 
 def run(arguments: Namespace) -> int:
     data = read_input(arguments)
+    labels = None
+    if (name := vars(arguments).get("label")) is not None:
+        values, labelled = column(data, name, "--label")
+        labels = np.where(labelled, values.astype(str), "")
     report = check_landmarks(
-        data, allow_reflection=arguments.allow_reflection, n_jobs=arguments.n_jobs
+        data,
+        labels=labels,
+        wording="command",
+        allow_reflection=arguments.allow_reflection,
+        n_jobs=arguments.n_jobs,
     )
     n, k, m = data.coords.shape
     print(printable(f"{input_name(arguments)}: {n} specimens, {k} landmarks in {m}-D"))
