@@ -67,9 +67,7 @@ def _describe(
     ]
 
 
-def _fits_the_bulk(
-    shapes: Floats, self_index: Indices, exemplars: Floats, mean: Floats, matcher: Matcher
-) -> Mask:
+def _fits_the_bulk(shapes: Floats, exemplars: Floats, mean: Floats, matcher: Matcher) -> Mask:
     """Whether each specimen's mirror image is much nearer to many exemplars, not just to one."""
     fit = matcher.fit(shapes, mean)
     filled = np.where(fit.reflected[:, None, None], mirror(fit.aligned), fit.aligned)
@@ -117,9 +115,7 @@ def _find_mirrored(
     if mean.size > _FEW_COORDINATES and len(witnesses) >= FEWEST_FOR_SPREAD:
         doubtful = np.flatnonzero(better & ~unusual)
         if len(doubtful):
-            unusual[doubtful] = _fits_the_bulk(
-                shapes[doubtful], self_index, witnesses, mean, matcher
-            )
+            unusual[doubtful] = _fits_the_bulk(shapes[doubtful], witnesses, mean, matcher)
     return better & unusual, direct
 
 
@@ -129,8 +125,8 @@ def _in_company(shapes: Floats, distance: Floats, mean: Floats, matcher: Matcher
     apart = matcher.distances(
         filled, filled[sample(np.arange(len(filled)), _MOST_COMPANIONS)], True
     )
-    result: Mask = ((apart > RESOLUTION) & (_COMPANY_GAIN * apart < distance[:, None])).any(axis=1)
-    return result
+    close = (apart > RESOLUTION) & (_COMPANY_GAIN * apart < distance[:, None])
+    return np.asarray(close.any(axis=1))
 
 
 def diagnose(
