@@ -16,6 +16,8 @@ constexpr Equivalence kEitherHand{.allow_reflection = true};
 using Point = std::array<double, kMaxDim>;
 using Pair = std::pair<Index, Index>;
 
+// Trying all pairs is quadratic in k. Among more landmarks than this, a swap barely disturbs the
+// fit, so one of its two is among the few that fit worst.
 constexpr Index kAllPairsUpTo = 32;
 constexpr Index kSuspects = 8;
 

@@ -76,7 +76,7 @@ class Comparison:
             spoilt = specimens.rows[gross.any(axis=1) | coded.any(axis=1)]
         for at in np.flatnonzero(gross.any(axis=1)):
             self.recorder.displaced(
-                specimens.rows[at], landmarks[gross[at]], specimens.shapes[at, gross[at]]
+                specimens.rows[at], landmarks[gross[at]], specimens.shapes[at, gross[at]], origins
             )
         doubtful = specimens.rows[slight]
         if set_aside:

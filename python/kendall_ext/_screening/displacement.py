@@ -31,6 +31,7 @@ _SLIGHT_FACTOR = 3  # Times the median distance from the mean. A smaller error h
 _FAR_FACTOR = 2.5
 _FAR_DISTANCE = 0.9
 _REMOTE_RESIDUAL = 1.0  # No class differs from another by so much at one landmark alone.
+_BEYOND_REACH = 1.5  # No landmark varies by so much, however wide its usual scatter.
 _FEWEST_FOR_FIRM_FIT = 12  # A trimmed fit to fewer landmarks can throw one that far by chance.
 _TRAIT_SHARE = 1 / 3  # A lesser displacement that more specimens have is a trait of theirs.
 _FEWEST_SPARE = 3  # Landmarks beyond m. Among fewer, any one of them could be the displaced one.
@@ -132,7 +133,7 @@ def _search(
     moved = _isolated(residuals, least, present(shapes).sum(axis=1))
     for at in np.flatnonzero(moved.sum(axis=1) > 1):
         moved[at] &= not _out_of_order(shapes[at], mean, moved[at], matcher)
-    enough = _REMOTE_RESIDUAL if len(mean) >= _FEWEST_FOR_FIRM_FIT else np.inf
+    enough = _BEYOND_REACH if len(mean) >= _FEWEST_FOR_FIRM_FIT else np.inf
     moved &= residuals > np.minimum(_SCATTER_FACTOR * scatter, enough)
     found = moved.any(axis=1)
     return rows[found], np.where(moved, residuals, 0)[found]

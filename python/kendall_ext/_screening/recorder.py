@@ -56,9 +56,10 @@ class Recorder:
                 "coded", index, f"has the code {code} at {self.landmarks(where)}; {advice}", where
             )
 
-    def displaced(self, index: int, which: Indices, points: Floats) -> None:
-        """A displaced landmark with one value on every axis holds a code, however unusual."""
+    def displaced(self, index: int, which: Indices, points: Floats, origins: Indices) -> None:
+        """A displaced landmark with one value on every axis holds a code, unless it is an origin."""
         coded = (points == points[:, :1]).all(axis=1) & (points.shape[1] > 1)
+        coded &= ~np.isin(which, origins)
         self.coded(index, which[coded], points[coded, 0])
         if where := which[~coded].tolist():
             self.add("displaced", index, f"has {self.landmarks(where)} far out of place", where)
