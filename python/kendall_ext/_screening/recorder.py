@@ -57,7 +57,7 @@ class Recorder:
             )
 
     def displaced(self, index: int, which: Indices, points: Floats, origins: Indices) -> None:
-        """A displaced landmark with one value on every axis holds a code, unless it is an origin."""
+        """One with the same value on every axis holds a code, unless it is an origin."""
         coded = (points == points[:, :1]).all(axis=1) & (points.shape[1] > 1)
         coded &= ~np.isin(which, origins)
         self.coded(index, which[coded], points[coded, 0])
