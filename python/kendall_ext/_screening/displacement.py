@@ -119,10 +119,9 @@ def _search(
     usual = fit if sound is None else matcher.fit(sound, mean)
     step = -(-len(usual.aligned) // _MOST_FOR_SCATTER)
     scatter = np.sqrt(median(squared_norms(usual.aligned[::step] - mean)))
-    least = min(_gross_residual(len(mean)), _SLIGHT_FACTOR * float(np.linalg.norm(scatter)))
-    least = max(least, RESOLUTION)
-    # Least squares leaves at least half of a displacement at its landmark.
-    suspect = squares.max(axis=1) > (least / 2) ** 2
+    least = min(max(_SLIGHT_FACTOR * float(np.linalg.norm(scatter)), RESOLUTION), _BEYOND_REACH)
+    # Least squares leaves at least half of a moderate displacement at its landmark.
+    suspect = squares.max(axis=1) > (min(least, _gross_residual(len(mean))) / 2) ** 2
     far = min(_FAR_FACTOR * float(median(usual.distance[::step])), _FAR_DISTANCE)
     rows = np.flatnonzero(suspect & (fit.distance > far))
     rows = rows[present(shapes[rows]).sum(axis=1) >= shapes.shape[2] + _FEWEST_SPARE]
