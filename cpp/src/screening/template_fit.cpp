@@ -89,7 +89,9 @@ class Overlap {
     return face(x_.data(), turn_.data());
   }
 
-  [[nodiscard]] bool reflected() const { return equivalence_.allow_reflection && mirrors(turn_, m_); }
+  [[nodiscard]] bool reflected() const {
+    return equivalence_.allow_reflection && mirrors(turn_, m_);
+  }
 
   /// Overwrites, in a copy of the template, each landmark that the specimen has.
   void place(const double* specimen, double* out) const {
