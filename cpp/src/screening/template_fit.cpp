@@ -16,6 +16,8 @@ constexpr Equivalence kEitherHand{.allow_reflection = true};
 using Point = std::array<double, kMaxDim>;
 using Pair = std::pair<Index, Index>;
 
+// Trying all pairs is quadratic in k. Among more landmarks than this, a swap barely disturbs the
+// fit, so one of its two is among the few that fit worst.
 constexpr Index kAllPairsUpTo = 32;
 constexpr Index kSuspects = 8;
 
@@ -87,7 +89,9 @@ class Overlap {
     return face(x_.data(), turn_.data());
   }
 
-  [[nodiscard]] bool reflected() const { return equivalence_.allow_reflection && mirrors(turn_, m_); }
+  [[nodiscard]] bool reflected() const {
+    return equivalence_.allow_reflection && mirrors(turn_, m_);
+  }
 
   /// Overwrites, in a copy of the template, each landmark that the specimen has.
   void place(const double* specimen, double* out) const {

@@ -3,14 +3,24 @@
 import numpy as np
 
 from .._support.arrays import Floats, Indices, Mask, present
-from .matching import Fit, Matcher, exchange, median
+from .matching import Fit, Matcher, exchange, median, squared_norms
 from .reference import FEWEST_FOR_SPREAD, GROSS_DISTANCE, RESOLUTION, Reference, small_sample_factor
+from .sampling import sample
 
-# A permuted specimen keeps the mean's sorted radii to within the usual scatter, yet lies several
-# times as far from the mean as is usual. Distances end at π/2, so the excess asked for is capped.
-_RADII_FACTOR = 2
+# A shuffled specimen lies several times as far from the mean as is usual. Distances end at π/2, so
+# the excess that is asked for is capped.
 _PERMUTED_FACTOR = 4
 _PERMUTED_EXCESS = 0.6
+_ORDINARY_FACTOR = 3  # Times the usual distance from the mean, for a specimen put back in order.
+
+# Shuffling puts neighbours as far apart as any two landmarks, and keeps the profile. A hand that
+# opens can do either, but seldom both.
+_SHUFFLED_RATIO = 0.75
+_PROFILE_FACTOR = 1.5  # Times the usual distance between sound shapes.
+_UNRELATED_DISTANCE = 0.8  # A shuffled specimen is seldom nearer than this to any exemplar.
+_N_NEIGHBORS = 2  # As along an outline or a limb.
+_MOST_IN_TABLE = 64  # Landmarks, which is enough for a mean distance.
+_BLOCK = 256  # Specimens whose tables are held at once.
 
 # The vector between two landmarks is reversed if it is this many median deviations from the usual
 # one, which noise does not reach, and this many times nearer to it once turned round.
@@ -19,9 +29,19 @@ _REVERSED_GAIN = 3
 
 # How many times nearer a repair must bring a specimen. The best of many repairs always helps a bit.
 _SWAP_GAIN = 2.5
-_SUPPORTED_GAIN = 2  # Where there is other evidence: a reversed vector, or a whole new order.
+_ASSIGNMENT_GAIN = 3  # The best of all orders halves the distance between two unlike hands.
+_SUPPORTED_GAIN = (
+    2  # Where there is other evidence: a reversed vector, or a shift of all landmarks.
+)
+# A swap is also measured against the one exemplar that the repaired specimen is nearest to. Crossed
+# fingers or legs gain little there, since the landmarks around the pair have moved with it.
+_PAIRED_SHARE = 0.8  # What the swap must add to the squared distance, as a share of it, or
+_PAIRED_LANDMARKS = 16  # as much as this many ordinary landmarks add, if that is less.
+_CLEAR_PAIRED_GAIN = 2
+_CLEAR_PAIRED_SUPPORT = 1.5  # The gain over the nearest exemplar that must go with a clear one.
 
 # Among fewer landmarks, some order or some swap of a mirror image fits almost anything.
+_FEWEST_FOR_SHIFT = 6
 _FEWEST_FOR_SEARCH = 8
 _FEWEST_FOR_WEAK_EVIDENCE = 12
 
@@ -29,16 +49,96 @@ _ASSIGNMENT_BUDGET = 2 * 10**7  # Pairs of landmarks over all searches, which ta
 _ASSIGNMENT_ROUNDS = 3  # Of matching and superimposing in turn. More seldom change the order.
 
 
-def permuted(shapes: Floats, mean: Floats, usual: float, matcher: Matcher) -> Mask:
-    """Which complete shapes are far from the mean, yet have its set of distances from the centre.
+def _distance_tables(shapes: Floats) -> Floats:
+    """For each shape, the distances between a fixed sample of its landmarks."""
+    points = shapes[:, sample(np.arange(shapes.shape[1]), _MOST_IN_TABLE)]
+    result: Floats = np.sqrt(squared_norms(points[:, :, None] - points[:, None]))
+    return result
 
-    `usual` is the median distance from the mean.
+
+def _neighbors_are_lost(aligned: Floats, mean: Floats) -> Mask:
+    """Whether landmarks that are neighbours in the mean lie about as far apart as any two."""
+    table = _distance_tables(mean[np.newaxis])[0]
+    count = len(table)
+    neighbors = np.argsort(table, axis=1, kind="stable")[:, 1 : 1 + _N_NEIGHBORS]
+    lost = np.empty(len(aligned), bool)
+    for start in range(0, len(aligned), _BLOCK):
+        tables = _distance_tables(aligned[start : start + _BLOCK])
+        near = tables[:, np.arange(count)[:, None], neighbors].mean(axis=(1, 2))
+        overall = tables.sum(axis=(1, 2)) / (count * (count - 1))
+        lost[start : start + _BLOCK] = near > _SHUFFLED_RATIO * overall
+    return lost
+
+
+def _profiles(shapes: Floats) -> Floats:
+    """What no order of the landmarks changes: their sorted distances from the centroid, and the
+    principal semi-axes. Two profiles differ by no more than about the distance of their shapes."""
+    radii = np.sort(np.sqrt(squared_norms(shapes)))
+    return np.concatenate([radii, np.linalg.svd(shapes, compute_uv=False)], axis=1)
+
+
+def _shuffled(fit: Fit, mean: Floats, models: Floats, self_index: Indices, usual: float) -> Mask:
+    """Which shapes have lost the mean's neighbours, but have the profile of one of the `models`
+    other than themselves."""
+    result: Mask = fit.distance > GROSS_DISTANCE
+    if result.any():
+        result[result] = _neighbors_are_lost(fit.aligned[result], mean)
+    if result.any():
+        expected = _profiles(models)
+        for at, profile in zip(np.flatnonzero(result), _profiles(fit.aligned[result]), strict=True):
+            close = (
+                np.sqrt(squared_norms(expected - profile)) <= _PROFILE_FACTOR * usual + RESOLUTION
+            )
+            result[at] = (np.flatnonzero(close) != self_index[at]).any()
+    return result
+
+
+def _best_shifts(shapes: Floats, aligned: Floats, mean: Floats) -> Floats:
+    """The shapes, each in the cyclic order, forwards or backwards, that is most like the mean.
+
+    That order has the largest ‖meanᵀX‖, and one Fourier transform gives this for every shift.
+    """
+    k, m = mean.shape
+    spectrum, target = np.fft.rfft(aligned, axis=1), np.fft.rfft(mean, axis=0)
+    scores = np.zeros((len(shapes), 2, k))
+    for axis in range(m):
+        for way, factor in enumerate((target[:, [axis]].conj(), target[:, [axis]])):
+            scores[:, way] += squared_norms(np.fft.irfft(spectrum * factor, k, axis=1))
+    scores[:, 0, 0] = 0  # The order as it is.
+    backwards, shift = np.divmod(scores.reshape(len(shapes), -1).argmax(axis=1)[:, None], k)
+    order = (shift + (1 - 2 * backwards) * np.arange(k)) % k
+    return np.take_along_axis(shapes, order[..., None], axis=1)
+
+
+def out_of_sequence(shapes: Floats, mean: Floats, usual: float, matcher: Matcher) -> Mask:
+    """Which shapes are far from the mean, but for the order of their landmarks.
+
+    `usual` is the median distance from the mean. This still works when many share one order.
     """
     fit = matcher.fit(shapes, mean)
-    radii, expected = (np.sort(np.linalg.norm(x, axis=-1)) for x in (fit.aligned, mean))
-    alike = np.linalg.norm(radii - expected, axis=1) <= _RADII_FACTOR * usual + RESOLUTION
-    limit = max(GROSS_DISTANCE, min(_PERMUTED_FACTOR * usual, usual + _PERMUTED_EXCESS))
-    result: Mask = alike & (fit.distance > limit)
+    result = _shuffled(fit, mean, mean[np.newaxis], np.full(len(shapes), -1), usual)
+    result &= fit.distance > min(_PERMUTED_FACTOR * usual, usual + _PERMUTED_EXCESS)
+    rows = np.flatnonzero(~result & (fit.distance > _SUPPORTED_GAIN * usual + RESOLUTION))
+    if len(rows) and len(mean) >= _FEWEST_FOR_SHIFT:
+        after = matcher.fit(_best_shifts(shapes[rows], fit.aligned[rows], mean), mean).distance
+        result[rows] = (_SUPPORTED_GAIN * after < fit.distance[rows]) & (
+            after < _ORDINARY_FACTOR * usual + RESOLUTION
+        )
+    return result
+
+
+def find_sequences(
+    shapes: Floats, distance: Floats, self_index: Indices, reference: Reference, matcher: Matcher
+) -> Mask:
+    """Which of these poorly fitting specimens are shifted, reversed or shuffled as a whole."""
+    mean = reference.mean
+    fit = matcher.fit(shapes, mean)
+    result = _shuffled(fit, mean, reference.exemplars, self_index, reference.typical)
+    result &= distance > np.clip(reference.limit, GROSS_DISTANCE, _UNRELATED_DISTANCE)
+    if len(mean) >= _FEWEST_FOR_SHIFT:
+        shifted = _best_shifts(shapes, fit.aligned, mean)
+        after = matcher.nearest(shifted, mean, reference.exemplars, self_index).distance
+        result |= (after < reference.limit) & (_SUPPORTED_GAIN * after < distance)
     return result
 
 
@@ -63,6 +163,12 @@ def reversed_pairs(
     return result
 
 
+def swap_helps(before: Floats, after: Floats, k: int) -> Mask:
+    """Whether undoing a swap brings specimens of k landmarks clearly nearer to one exemplar."""
+    result: Mask = before**2 > (1 + min(_PAIRED_SHARE, _PAIRED_LANDMARKS / k)) * after**2
+    return result
+
+
 def find_swaps(
     shapes: Floats, fit: Fit, self_index: Indices, reference: Reference, matcher: Matcher
 ) -> tuple[Indices, Floats, Mask]:
@@ -75,6 +181,9 @@ def find_swaps(
     # With fewer landmarks, an exchange cannot be told from a mirror image.
     enough = present(shapes).sum(axis=1) >= shapes.shape[2] + 2
     poor_fit = fit.distance > reference.repair_limit
+    # On a line, neighbours change places by noise alone.
+    searches_widely = len(mean) >= _FEWEST_FOR_WEAK_EVIDENCE and mean.shape[1] > 1
+    searches_widely &= not reference.first_format
     for templates, choice, rows in (
         (mean[np.newaxis], np.zeros_like(self_index), np.flatnonzero(enough)),
         (exemplars, fit.template, np.flatnonzero(enough & poor_fit)),
@@ -87,6 +196,8 @@ def find_swaps(
             continue
         backwards = reversed_pairs(shapes[rows], pairs, mean, exemplars, matcher)
         suspect = backwards | poor_fit[rows]
+        if searches_widely:
+            suspect |= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * reference.typical
         rows, pairs, backwards = rows[suspect], pairs[suspect], backwards[suspect]
         if not len(rows):
             continue
@@ -97,7 +208,16 @@ def find_swaps(
         improved = after.distance < np.clip(
             fit.distance[rows] / _SUPPORTED_GAIN, reference.limit, reference.mismatch_limit
         )
-        found = (explained | (backwards & improved)) & (after.distance < distance[rows])
+        found = explained | (backwards & improved)
+        if not reference.first_format:
+            paired = matcher.fit(shapes[rows], exemplars, after.template).distance
+            clear = (paired > _CLEAR_PAIRED_GAIN * after.distance) & (
+                after.distance < reference.limit
+            )
+            clear &= fit.distance[rows] > _CLEAR_PAIRED_SUPPORT * after.distance
+            found &= swap_helps(paired, after.distance, len(mean))
+            found |= clear & searches_widely
+        found &= after.distance < distance[rows]
         found &= (
             ~after.reflected
             | (explained & (len(mean) >= _FEWEST_FOR_SEARCH))
@@ -110,9 +230,9 @@ def find_swaps(
 
 
 def find_reorderings(
-    fit: Fit, distance: Floats, reference: Reference, matcher: Matcher
+    fit: Fit, distance: Floats, wanted: Mask, reference: Reference, matcher: Matcher
 ) -> tuple[Indices, Mask]:
-    """The outliers that another order of their landmarks makes ordinary, and which landmarks move.
+    """The `wanted` outliers that another order makes ordinary, and which of their landmarks move.
 
     `fit` is to their nearest exemplars. The order is the optimal assignment to that exemplar.
     """
@@ -121,7 +241,7 @@ def find_reorderings(
     from scipy.spatial.distance import cdist
 
     k = fit.aligned.shape[1]
-    rows = np.flatnonzero(~(distance > reference.mismatch_limit))
+    rows = np.flatnonzero(wanted)
     rows = rows[np.argsort(-distance[rows], kind="stable")[: max(1, _ASSIGNMENT_BUDGET // k**2)]]
     if not len(rows) or k < _FEWEST_FOR_SEARCH:
         return rows[:0], np.zeros((0, k), bool)
@@ -132,6 +252,8 @@ def find_reorderings(
             aligned[at], order[at] = aligned[at, step], order[at, step]
         aligned, after, _, _ = matcher.fit(aligned, reference.exemplars, fit.template[rows])
     moved = order != np.arange(k)
-    explained = (after < reference.limit) & (_SUPPORTED_GAIN * after < distance[rows])
+    gain = _SUPPORTED_GAIN if reference.first_format else _ASSIGNMENT_GAIN
+    ordinary = reference.limit if reference.first_format else reference.repair_limit
+    explained = (after < ordinary) & (gain * after < distance[rows])
     explained &= moved.sum(axis=1) > 2  # A single pair has had the stricter test of a swap.
     return rows[explained], moved[explained]

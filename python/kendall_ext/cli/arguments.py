@@ -21,11 +21,16 @@ class _PrintCMakeDir(argparse.Action):
         parser.exit()
 
 
+def _add_labels(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--labels", metavar="TABLE", help="a CSV, TSV or Excel table with more columns, joined by id")
+    add("--labels-id-column", metavar="COLUMN", help="the column of ids in that table")
+
+
 def _add_classify(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--label", required=True, metavar="COLUMN", help="the column of classes")
-    add("--labels", metavar="TABLE", help="a CSV or TSV table with more columns, joined by id")
-    add("--labels-id-column", metavar="COLUMN", help="the column of ids in that table")
+    _add_labels(parser)
     add("--group", metavar="COLUMN", help="specimens that agree in it are held out together")
     add("--model", choices=["discriminant", "svm", "knn"], default="discriminant", help="by default the first")
     add("--save", metavar="MODEL", help="write the model that is fitted to all specimens")
@@ -48,6 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
             ("predict", "label new specimens with a saved model"),
         ]
     )
+    check.add_argument("--label", metavar="COLUMN", help="judge each class by its own spread")
+    _add_labels(check)
     _add_classify(classify)
     predict.add_argument("model", metavar="MODEL", help="a file from classify --save")
     predict.add_argument("--output", metavar="TABLE", help="a .csv, .tsv or .xlsx file; by default standard output")

@@ -17,8 +17,7 @@ from ..io import Landmarks, read_landmarks
 from ..io._xlsx_writer import is_workbook, load_xlsxwriter
 from .terminal import listed
 
-if TYPE_CHECKING:  # `check` starts faster without scikit-learn.
-    from .._screening.imputer import LandmarkImputer
+NEVER_USABLE = ("degenerate", "coded")  # Findings that --keep-flagged does not excuse.
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
@@ -41,20 +40,6 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -
         if target in taken or (target.exists() and target.parent in taken):
             raise ValueError(f"Writing '{path}' would replace an input or another output.")
         taken.append(target)
-
-
-def too_incomplete(
-    imputer: "LandmarkImputer", shapes: Floats, ids: Sequence[str]
-) -> dict[int, str]:
-    """The specimens whose missing landmarks cannot be estimated, each with the reason."""
-    reasons = {}
-    for index in np.flatnonzero(np.isnan(shapes).any(axis=(1, 2))).tolist():
-        try:
-            with naming([ids[index]]):
-                imputer.transform(shapes[index])
-        except ValueError as error:
-            reasons[index] = str(error)
-    return reasons
 
 
 @contextmanager

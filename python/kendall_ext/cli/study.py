@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from .columns import column
 from .._geometry.replicates import encode, known_groups, relate
 from .._support.parameters import as_equivalence, threads
 from .._support.arrays import Floats, Indices
@@ -17,7 +18,7 @@ from .._screening.findings import CheckReport
 from .._screening.imputer import LandmarkImputer
 from .._estimator.labels import Labels
 from ..io import Landmarks
-from .files import naming, too_incomplete
+from .files import NEVER_USABLE, naming
 from .terminal import listed
 
 FEWEST_PER_CLASS = 3  # One each for the outer test, the inner test and training.
@@ -35,29 +36,11 @@ class Study:
     notes: list[str]  # What the reader of the result must know.
 
 
-def _column(data: Landmarks, name: str, flag: str) -> tuple[Labels, Any]:
-    """A column, and where it has a value."""
-    matches = [name] if name in data.table else []
-    matches = matches or [key for key in data.table if key.casefold() == name.strip().casefold()]
-    if len(matches) != 1:
-        known = (
-            f"the columns are {listed(list(data.table), 12)}" if data.table else "there are none"
-        )
-        raise ValueError(
-            f"{flag}: no column is called '{name}'; {known}. --labels TABLE adds more."
-        )
-    values = data.table[matches[0]]
-    if values.dtype.kind != "f":
-        return values, np.asarray(values != "" if values.dtype.kind in "UOT" else values == values)
-    present = ~np.isnan(values)
-    return np.array([f"{value:.15g}" for value in values]), present
-
-
 def _relate(
-    shapes: Floats, ids: Labels, labels: Labels, column: Labels | None, arguments: Namespace
+    shapes: Floats, ids: Labels, labels: Labels, group: Labels | None, arguments: Namespace
 ) -> tuple[Indices, list[str]]:
     """The groups to hold out, and notes on those that the user did not ask for."""
-    known = known_groups(None, len(shapes), column, ids)
+    known = known_groups(None, len(shapes), group, ids)
     equivalence, n_threads = as_equivalence(arguments.allow_reflection), threads(arguments.n_jobs)
     with naming(ids.tolist()):
         found = relate(shapes, known, encode(labels, "--label", len(labels)), equivalence, n_threads)
@@ -78,16 +61,16 @@ def _relate(
     return found.codes, notes
 
 
-def _check_classes(labels: Labels, groups: Indices, column: str) -> list[str]:
+def _check_classes(labels: Labels, groups: Indices, name: str) -> list[str]:
     sizes = Counter(label for label, _ in set(zip(labels.tolist(), groups.tolist(), strict=True)))
     rare = sorted(label for label, size in sizes.items() if size < FEWEST_PER_CLASS)
     unit = "specimens" if len(set(groups)) == len(groups) else "independent groups"
     if len(sizes) == 1:
-        raise ValueError(f"'{column}' has only one class, {listed(list(sizes))}; two are needed.")
+        raise ValueError(f"'{name}' has only one class, {listed(list(sizes))}; two are needed.")
     if len(sizes) - len(rare) < 2:
         raise ValueError(
             f"Nested cross-validation needs two classes with at least {FEWEST_PER_CLASS} {unit} "
-            f"each, but '{column}' has {len(sizes)} classes, of which {len(rare)} have fewer."
+            f"each, but '{name}' has {len(sizes)} classes, of which {len(rare)} have fewer."
         )
     notes = [f"Classes with too few {unit} to learn and test: {listed(rare)}."] if rare else []
     spellings = Counter(str(label).casefold() for label in sizes)
@@ -97,20 +80,21 @@ def _check_classes(labels: Labels, groups: Indices, column: str) -> list[str]:
 
 
 def prepare(data: Landmarks, arguments: Namespace) -> Study:
-    labels, labelled = _column(data, arguments.label, "--label")
+    labels, labelled = column(data, arguments.label, "--label")
     ids = np.asarray(data.ids, dtype=object)
     group = None
     if arguments.group is not None:
-        group, grouped = _column(data, arguments.group, "--group")
+        group, grouped = column(data, arguments.group, "--group")
         if (labelled & ~grouped).any():
             lacking = listed(ids[labelled & ~grouped].tolist())
             raise ValueError(f"--group: '{arguments.group}' is empty for {lacking}.")
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-    checks = check_landmarks(data, groups=group, **options)
+    classes = np.where(labelled, labels.astype(str), "")
+    checks = check_landmarks(data, groups=group, labels=classes, wording="command", **options)
     faulty = np.zeros(len(data), bool)
     for finding in checks:
-        excused = arguments.keep_flagged and finding.kind != "degenerate"
+        excused = arguments.keep_flagged and finding.kind not in NEVER_USABLE
         faulty[finding.index] |= finding.grave and not excused and labelled[finding.index]
     used = labelled & ~faulty
     names = listed(ids[faulty].tolist())
@@ -132,16 +116,16 @@ def prepare(data: Landmarks, arguments: Namespace) -> Study:
         rows = np.flatnonzero(used)
         with naming(ids[rows].tolist()):
             imputer = LandmarkImputer(**options).fit(data.coords[rows])
-        for at, reason in too_incomplete(imputer, data.coords[rows], ids[rows].tolist()).items():
-            used[rows[at]] = False
-            notes.append(f"Left out: {reason}")
+        for fault in imputer._complete(data.coords[rows])[1]:
+            used[rows[fault.index]] = False
+            notes.append(f"Left out: {fault.named(ids[rows])}")
         notes.append("Missing landmarks are estimated from the training specimens of each fold.")
     relatives = None if group is None else group[used]
     groups, grouped_notes = _relate(data.coords[used], ids[used], labels[used], relatives, arguments)
     notes += grouped_notes + _check_classes(labels[used], groups, arguments.label)
     reference = checks.reference
     if not used.all():
-        reference = check_landmarks(data.coords[used], groups=relatives, **options).reference
+        reference = check_landmarks(data.coords[used], groups=relatives, labels=labels[used], **options).reference
     return Study(
         data.coords[used], ids[used].tolist(), labels[used], groups, checks, reference, notes
     )
