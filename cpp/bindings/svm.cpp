@@ -92,13 +92,14 @@ void bind_svm(py::module_& module) {
 
   module.def("fit_one_class",
              [](const Doubles& X, const Kernel& kernel, double nu, const SolverOptions& solver,
-                const Weights& weights, int n_threads, py::handle progress) {
+                const Indices& groups, const Weights& weights, int n_threads, py::handle progress) {
                const ShapesView shapes = as_shapes(X);
+               const OneClassOptions options{kernel, nu, solver, to_vector(groups)};
                const auto fit = [&](auto& execution) {
-                 return fit_one_class(shapes, {kernel, nu, solver}, as_span(weights), execution);
+                 return fit_one_class(shapes, options, as_span(weights), execution);
                };
                return released(n_threads, fit, progress);
-             }, "X"_a, "kernel"_a, "nu"_a, "solver"_a, "weights"_a, "n_threads"_a, "progress"_a);
+             }, "X"_a, "kernel"_a, "nu"_a, "solver"_a, "groups"_a, "weights"_a, "n_threads"_a, "progress"_a);
 
   module.def("held_out_svc",
              [](const Doubles& X, const Indices& labels, Index n_classes,

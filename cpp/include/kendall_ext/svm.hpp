@@ -102,8 +102,10 @@ struct SvrOptions {
 
 struct OneClassOptions {
   Kernel kernel = {};
-  double nu = 0.1;  ///< Bounds the share of outliers from above, and of support shapes from below.
+  double nu = 0.1;  ///< The share of new shapes to reject, and the least share of support shapes.
   SolverOptions solver = {};
+  /// Empty, or a number for each specimen, equal for related ones. They are held out together.
+  std::vector<Index> groups = {};
 };
 
 /// The function Σ coefficientsⱼ·kernel(x, supportⱼ) + intercept.
@@ -124,7 +126,8 @@ struct SvmFit {
                              const SvrOptions& options = {}, std::span<const double> weights = {},
                              const Execution& execution = {});
 
-/// Fits a function that is negative for shapes unlike the given ones.
+/// Fits a function that is negative for shapes unlike the given ones. The coefficients are LIBSVM's.
+/// The intercept comes from held-out scores, so that about nu of genuine new shapes are rejected.
 [[nodiscard]] SvmFit fit_one_class(ShapesView shapes, const OneClassOptions& options = {},
                                    std::span<const double> weights = {},
                                    const Execution& execution = {});

@@ -5,6 +5,8 @@
 
 #include "kendall_ext/svm.hpp"
 #include "support/checks.hpp"
+#include "support/gather.hpp"
+#include "svm/boundary.hpp"
 #include "svm/one_vs_one.hpp"
 
 namespace kendall_ext {
@@ -77,13 +79,7 @@ SvmFit fit_single(ShapesView shapes, const Options& options, std::span<const dou
   solver.move(weighted_specimens({}, std::ssize(ids)), beta);
   PairSolution solution = solution_of(solver, solver.solve(options.solver, 1));
   if constexpr (std::is_same_v<Options, OneClassOptions>) {
-    // Shapes on the boundary lie within tol of it on either side. With the intercept at the edge
-    // of that band they are all inside, so that nu does bound the share of training outliers.
-    const Variables& v = solver.variables;
-    for (Index i = 0; i < v.size(); ++i) {
-      const double edge = v.gradient[i] + v.up[i] + 1e-11 * std::abs(v.gradient[i]);
-      solution.intercept = std::max(solution.intercept, edge);
-    }
+    solution.intercept = -held_out_boundary(solver, options, solution.report);
   }
   if (solution.support.empty()) {
     solution.support = {ids[0]};
@@ -161,6 +157,7 @@ SvmFit fit_one_class(ShapesView shapes, const OneClassOptions& options,
     if (!(options.nu > 0 && options.nu <= 1)) {
       fail("nu must be above 0 and at most 1, got ", options.nu, ".");
     }
+    if (!options.groups.empty()) check_size(options.groups.size(), shapes.n, "groups");
     Variables variables(beta, 0);  // The targets are 0, as beta still is.
     double left = 0;
     for (Index i = 0; i < variables.size(); ++i) {

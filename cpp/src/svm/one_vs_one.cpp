@@ -15,15 +15,6 @@ std::vector<Index> weighted_specimens(std::span<const double> weights, Index n) 
   return ids;
 }
 
-std::vector<double> gather_shapes(ShapesView shapes, std::span<const Index> ids) {
-  std::vector<double> copy;
-  for (const Index i : ids) {
-    if (i < 0 || i >= shapes.n) fail("These are not the shapes that the model was fitted to.");
-    copy.insert(copy.end(), shapes[i], shapes[i + 1]);
-  }
-  return copy;
-}
-
 void check_penalty(double C) {
   if (!(C >= 1e-100 && C <= 1e100)) {
     fail("C, and its product with each weight above 0, must be from 1e-100 to 1e100; got ", C, ".");

@@ -14,9 +14,6 @@ namespace kendall_ext {
 /// The specimens with a weight above 0, or all n without weights.
 [[nodiscard]] std::vector<Index> weighted_specimens(std::span<const double> weights, Index n);
 
-/// Copies some specimens, for a model to keep.
-[[nodiscard]] std::vector<double> gather_shapes(ShapesView shapes, std::span<const Index> ids);
-
 /// Checks that C is usable: every product with it must stay far inside the range of a double.
 void check_penalty(double C);
 

@@ -78,6 +78,7 @@ def fit_one_class(
     kernel: Kernel,
     nu: float,
     solver: SolverOptions,
+    groups: Indices,
     weights: Floats | None,
     n_threads: int,
     progress: Progress

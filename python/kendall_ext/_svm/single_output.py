@@ -11,6 +11,7 @@ from .. import _core
 from .._support.arrays import Floats, Indices, as_vector
 from .._estimator.base import KernelEstimator, estimator, fitting
 from .._estimator.labels import one_per_specimen
+from .._geometry.replicates import find_replicates
 from .._support.parameters import number
 from .._support.progress import progress_bar
 from .base import SolverEstimator, sample_weights
@@ -124,18 +125,21 @@ class ShapeSVR(RegressorMixin, SingleOutputMachine):
 class ShapeOneClassSVM(OutlierMixin, SingleOutputMachine):
     """Tells shapes like the training ones (+1) from "none of these" (−1).
 
+    The boundary is set from the scores that training shapes get when they are held out.
+
     Parameters
     ----------
     nu : float, default=0.1
-        At most this share of the training shapes lie outside, and at least this share are
-        support vectors.
+        About this share of genuine new shapes lie outside. At least this share of the training
+        shapes are support vectors.
     %(solver_parameters)s
     %(kernel_parameters)s
 
     Attributes
     ----------
     support_, support_vectors_, dual_coef_, intercept_, offset_
-        As in scikit-learn's ``OneClassSVM``. The support vectors are raw (k, m) configurations.
+        As in scikit-learn's ``OneClassSVM``, but for the held-out boundary in the last two. The
+        support vectors are raw (k, m) configurations.
     gamma_ : float or None
         The gamma in use.
     n_iter_, gap_
@@ -145,14 +149,32 @@ class ShapeOneClassSVM(OutlierMixin, SingleOutputMachine):
     nu: float = field(default=0.1, kw_only=False)
 
     @fitting
-    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to shapes X, (n, k, m). y is ignored."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to shapes X, (n, k, m). y is ignored.
+
+        Specimens with the same value in `groups` are held out together, as are those that
+        `find_replicates` relates.
+        """
         shapes = self._training_shapes(X)
         weights = sample_weights(sample_weight, len(shapes))
         kernel, nu = self._kernel(self.gamma), number(self.nu, "nu")
+        related = find_replicates(
+            shapes,
+            groups,
+            ids=X.ids if hasattr(X, "coords") and hasattr(X, "ids") else None,
+            allow_reflection=self.allow_reflection,
+            n_dim=self.n_dim_,
+            n_jobs=self.n_jobs,
+        )
         with progress_bar(self.verbose, "Fitting") as progress:
             fit = _core.fit_one_class(
-                shapes, kernel, nu, self._solver(), weights, self._threads, progress
+                shapes, kernel, nu, self._solver(), related, weights, self._threads, progress
             )
         self._keep(shapes, fit)
         self.offset_ = -self.intercept_
