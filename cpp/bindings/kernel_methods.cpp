@@ -1,4 +1,5 @@
 #include "common.hpp"
+#include "kendall_ext/discriminant.hpp"
 #include "kendall_ext/score_model.hpp"
 #include "kernel_methods/kmeans.hpp"
 
@@ -53,11 +54,78 @@ void bind_score_models(py::module_& module) {
   }, "scores"_a, "fitted"_a, "labels"_a, "folds"_a, "n_threads"_a);
 }
 
+/// From the fields of the record that fit_typicality gives.
+TypicalityParameters typicality_from(const py::dict& fields) {
+  const auto reals = [&](const char* name) { return to_vector(Doubles(fields[name])); };
+  return {reals("poles"),
+          reals("means"),
+          reals("basis"),
+          reals("whitening"),
+          to_vector(Indices(fields["covariances"])),
+          reals("scales"),
+          py::float_(fields["residual_variance"]),
+          reals("distances")};
+}
+
+/// The wanted outputs of a discriminant, found in one pass. The others are empty.
+py::object evaluate_discriminant(const DiscriminantModel& self, const Doubles& X, bool variates,
+                                 bool scores, bool typicality, int n_threads) {
+  const ShapesView shapes = as_shapes(X);
+  require_memory(8.0 * static_cast<double>(shapes.n * self.numbers_per_shape()), "The result");
+  Doubles points({variates ? shapes.n : 0, self.n_variates()});
+  Doubles logits({scores ? shapes.n : 0, self.n_classes()});
+  Doubles p_values(typicality ? shapes.n : 0);
+  const auto room = [](Doubles& array) { return std::span(array.mutable_data(), array.size()); };
+  const DiscriminantOutputs out{room(points), room(logits), room(p_values)};
+  released(n_threads, [&](auto& execution) { self.evaluate(shapes, out, execution); });
+  return record("variates"_a = points, "scores"_a = logits, "typicality"_a = p_values);
+}
+
+void bind_discriminant(py::module_& module) {
+  module.def("fit_typicality", [](const Doubles& X, const Indices& labels, const Indices& assigned,
+                                  const Indices& folds, Equivalence equivalence, int n_threads) {
+    const ShapesView shapes = as_shapes(X);
+    const TypicalityLabels given{as_span(labels), as_span(assigned), as_span(folds)};
+    TypicalityParameters fit = released(n_threads, [&](auto& execution) {
+      return fit_typicality(shapes, given, with_equivalence(TypicalityOptions{}, equivalence), execution);
+    });
+    const Index c = std::ssize(fit.scales);
+    const Index d = shapes.k * shapes.m + 1;
+    const Index rows = std::ssize(fit.basis) / d;
+    const Index r = rows > 0 ? rows : d;
+    const Index n_covariances = std::ssize(fit.whitening) / (r * r);
+    return record("poles"_a = to_array(std::move(fit.poles), {c, shapes.k, shapes.m}),
+                  "means"_a = to_array(std::move(fit.means), {c, d}),
+                  "basis"_a = to_array(std::move(fit.basis), {rows, d}),
+                  "whitening"_a = to_array(std::move(fit.whitening), {n_covariances, r, r}),
+                  "covariances"_a = to_array(std::move(fit.covariances)),
+                  "scales"_a = to_array(std::move(fit.scales)),
+                  "residual_variance"_a = fit.residual_variance,
+                  "distances"_a = to_array(std::move(fit.distances)));
+  }, "X"_a, "labels"_a, "assigned"_a, "folds"_a, "equivalence"_a, "n_threads"_a);
+
+  py::class_<DiscriminantModel>(module, "DiscriminantModel")
+      .def(py::init([](const Doubles& centers, const Kernel& kernel, const Doubles& coefficients,
+                       const Doubles& intercept, const Doubles& means, const Doubles& priors,
+                       double confidence, const std::optional<py::dict>& typicality,
+                       const std::optional<Doubles>& donors, int n_threads) {
+        DiscriminantParameters given{as_shapes(centers), kernel, as_span(coefficients),
+                                     as_span(intercept), as_span(means), as_span(priors), confidence};
+        if (typicality) given.typicality = typicality_from(*typicality);
+        if (donors) given.donors = as_shapes(*donors);
+        return released(n_threads, [&](auto& execution) { return DiscriminantModel(given, execution); });
+      }), "centers"_a, "kernel"_a, "coefficients"_a, "intercept"_a, "means"_a, "priors"_a,
+           "confidence"_a, "typicality"_a, "donors"_a, "n_threads"_a)
+      .def_property_readonly("width", &DiscriminantModel::numbers_per_shape)
+      .def("evaluate", &evaluate_discriminant, "X"_a, py::kw_only(), "variates"_a = false, "scores"_a = false, "typicality"_a = false, "n_threads"_a);
+}
+
 }  // namespace
 
 void bind_kernel_methods(py::module_& module) {
   bind_kmeans(module);
   bind_score_models(module);
+  bind_discriminant(module);
 }
 
 }  // namespace kendall_ext::bindings

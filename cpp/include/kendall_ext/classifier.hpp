@@ -22,6 +22,7 @@ class Classifier {
   [[nodiscard]] Index k() const { return k_; }
   [[nodiscard]] Index m() const { return m_; }
 
+  /// A discriminant and a k-NN model take NaN for missing landmarks.
   [[nodiscard]] std::vector<Index> predict(ShapesView shapes,
                                            const Execution& execution = {}) const {
     return predict_(shapes, execution);

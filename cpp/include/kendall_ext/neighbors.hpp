@@ -24,6 +24,13 @@ class NeighborIndex {
   [[nodiscard]] Neighbors query(ShapesView shapes, Index n_neighbors,
                                 const Execution& execution = {}) const;
 
+  /// As query, for shapes that may have NaN for missing landmarks. Each is compared with the
+  /// indexed shapes on the landmarks that it has, as by an index of those alone.
+  /// @param indexed the shapes that this index was built from.
+  /// @throws SpecimenError for a shape with fewer than m + 1 landmarks, or than 3.
+  [[nodiscard]] Neighbors query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
+                                        const Execution& execution = {}) const;
+
   /// The nearest other indexed shapes of each indexed shape.
   [[nodiscard]] Neighbors query_self(Index n_neighbors, const Execution& execution = {}) const;
 

@@ -4,8 +4,10 @@
 #include <limits>
 #include <utility>
 
+#include "kernel_methods/gaps.hpp"
 #include "kernels/formula.hpp"
 #include "support/checks.hpp"
+#include "support/gather.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -23,12 +25,14 @@ Neighbors allocate(Index n, Index n_neighbors, Index available) {
 }  // namespace
 
 struct NeighborIndex::Impl {
+  DistanceOptions options;
   Formula formula;
   Records records;
   Panels panels;
 
-  Impl(ShapesView shapes, const DistanceOptions& options, Runner& runner)
-      : formula(distance_formula(options)),
+  Impl(ShapesView shapes, const DistanceOptions& given, Runner& runner)
+      : options(given),
+        formula(distance_formula(options)),
         records(shapes, "X", equivalence_of(options), runner),
         panels(records, runner) {}
 
@@ -78,6 +82,36 @@ Neighbors NeighborIndex::query(ShapesView shapes, Index n_neighbors,
                  [&](const Records& rows, Index first) {
                    impl_->search(rows, 0, rows.size(), n_neighbors, first, result, runner);
                  });
+  return result;
+}
+
+Neighbors NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
+                                       const Execution& execution) const {
+  const Gaps gaps = find_gaps(shapes);
+  if (gaps.incomplete.empty()) return query(shapes, n_neighbors, execution);
+  const Panels& panels = impl_->panels;
+  check_layout(indexed, "indexed", panels.k(), panels.m(), "the index");
+  check_layout(shapes, "X", panels.k(), panels.m(), "the index");
+  check_size(indexed.n, panels.size(), "indexed");
+  Neighbors result = allocate(shapes.n, n_neighbors, panels.size());
+  const auto keep = [&](const Neighbors& found, std::span<const Index> specimens) {
+    for (Index at = 0; at < std::ssize(found.indices); ++at) {
+      const Index i = specimens[at / n_neighbors];
+      if (found.indices[at] < 0) {
+        fail_specimen("X", i, "has only landmarks that coincide in nearly all training shapes.");
+      }
+      result.indices[i * n_neighbors + at % n_neighbors] = found.indices[at];
+      result.distances[i * n_neighbors + at % n_neighbors] = found.distances[at];
+    }
+  };
+  if (!gaps.complete.empty()) {
+    const std::vector<double> whole = gather_shapes(shapes, gaps.complete);
+    const ShapesView view{whole.data(), std::ssize(gaps.complete), shapes.k, shapes.m};
+    keep(query(view, n_neighbors, execution), gaps.complete);
+  }
+  Runner runner(execution);
+  keep(nearest_on_visible(indexed, shapes, gaps.incomplete, n_neighbors, impl_->options, runner),
+       gaps.incomplete);
   return result;
 }
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
+#include "kendall_ext/discriminant.hpp"
 #include "kendall_ext/model_file.hpp"
 #include "kendall_ext/neighbors.hpp"
-#include "kendall_ext/score_model.hpp"
 #include "support/checks.hpp"
-#include "svm/one_vs_one.hpp"
+#include "support/gather.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -113,38 +112,52 @@ Predictor neighbors(const Object& parameters, const Object& state, Index n_class
                     const Execution& execution) {
   const DistanceOptions options{choice<Metric>(parameters, "metric", kMetrics),
                                 parameters.get<bool>("allow_reflection")};
+  const ShapesView stored = shapes_in(state, "shapes_");
   return
-      [index = NeighborIndex(shapes_in(state, "shapes_"), options, execution),
-       labels = indices_in(state, "labels_"), count = parameters.get<std::int64_t>("n_neighbors"),
+      [index = NeighborIndex(stored, options, execution), known = state.get<Reals>("shapes_").values,
+       stored, labels = indices_in(state, "labels_"),
+       count = parameters.get<std::int64_t>("n_neighbors"),
        by_distance = parameters.get<std::string>("weights") == "distance",
        n_classes](ShapesView shapes, const Execution& run) {
-        const Neighbors found = index.query(shapes, count, run);
+        const ShapesView indexed{known.data(), stored.n, stored.k, stored.m};
+        const Neighbors found = index.query_visible(indexed, shapes, count, run);
         return row_maxima(vote(found, count, labels, n_classes, by_distance), n_classes);
       };
 }
 
-/// The score of a class at distance d in the canonical variates is log prior − c·√(1 + d²).
+/// Whether a field has a value. Those that a later format version added may be absent or None.
+bool has(const Object& object, std::string_view name) {
+  const Value* value = object.find(name);
+  return value != nullptr && !std::holds_alternative<std::monostate>(value->data);
+}
+
+TypicalityParameters typicality_in(const Object& fields) {
+  const auto values = [&](std::string_view name) { return fields.get<Reals>(name).values; };
+  return {values("poles"),
+          values("means"),
+          values("basis"),
+          values("whitening"),
+          indices_in(fields, "covariances"),
+          values("scales"),
+          fields.get<double>("residual_variance"),
+          values("distances")};
+}
+
 Predictor discriminant(const Object& parameters, const Object& state, Index n_classes,
                        const Execution& execution) {
-  const KernelExpansion variates(shapes_in(state, "shapes_"), kernel_in(parameters, state),
-                                 state.get<Reals>("dual_coef_").values,
-                                 state.get<Reals>("intercept_").values, execution);
-  const Index width = variates.n_outputs();
-  const std::vector<double>& means = state.get<Reals>("means_").values;
-  const std::vector<double>& priors = state.get<Reals>("priors_").values;
-  check_size(means.size(), n_classes * width, "means_");
-  check_size(priors.size(), n_classes, "priors_");
-  const auto confidence = state.get<double>("confidence_");
-  return [=](ShapesView shapes, const Execution& run) {
+  DiscriminantParameters stored{
+      shapes_in(state, "shapes_"),           kernel_in(parameters, state),
+      state.get<Reals>("dual_coef_").values, state.get<Reals>("intercept_").values,
+      state.get<Reals>("means_").values,     state.get<Reals>("priors_").values,
+      state.get<double>("confidence_")};
+  check_size(stored.priors.size(), n_classes, "priors_");
+  if (has(state, "typicality_")) stored.typicality = typicality_in(state.get<Object>("typicality_"));
+  if (has(state, "donors_")) stored.donors = shapes_in(state, "donors_");
+  return [model = DiscriminantModel(stored, execution)](ShapesView shapes, const Execution& run) {
     check_view(shapes, "X");
-    std::vector<double> points(shapes.n * width);
-    variates.evaluate(shapes, points, run);
-    std::vector<double> scores(shapes.n * n_classes);
-    closeness({points.data(), shapes.n, width}, {means.data(), n_classes, width}, scores, run);
-    for (Index i = 0; i < shapes.n * n_classes; ++i) {
-      scores[i] = confidence * scores[i] + std::log(priors[i % n_classes]);
-    }
-    return row_maxima(scores, n_classes);
+    std::vector<double> scores(shapes.n * model.n_classes());
+    model.evaluate(shapes, {.scores = scores}, run);
+    return row_maxima(scores, model.n_classes());
   };
 }
 

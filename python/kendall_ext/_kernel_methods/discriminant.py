@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import field
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,6 @@ from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, Trans
 
 from .._support.parameters import Seed
 from .._support.streams import subsample
-from .expansion import Expansion, expansion_of
 from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
 from .preimages import fit_preimages, group_means, preimages
 from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
@@ -26,6 +25,8 @@ from .._support.parameters import integer
 
 _MOST_CLASSES = 5000  # The score model's time grows with the cube of their number.
 _FEWEST_DRAWN = 5  # Members of a rare class in a tuning sample: enough for a mean and a spread.
+_MOST_RANKED = 5000  # Specimens that typicality is learnt from. More would only slow the fit.
+_FEWEST_DONORS = 500  # Shapes to estimate missing landmarks from, if there are fewer centres.
 
 
 def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:
@@ -111,7 +112,8 @@ class ShapeDiscriminant(
 
     Class indicators are regressed on the shapes by kernel ridge. Linear discriminant analysis then
     runs on the exact leave-one-out predictions, so that the canonical variates and probabilities
-    describe specimens that the model has not seen.
+    describe specimens that the model has not seen. For a shape that fits no class the probabilities
+    fall to the priors; see `typicality`. New shapes may have NaN for missing landmarks.
 
     Parameters
     ----------
@@ -143,6 +145,11 @@ class ShapeDiscriminant(
         The specimens in ``held_out_variates_``: all, or with `n_centers` at most 20,000.
     confidence_ : float
         A class at distance d has a probability proportional to prior·exp(−confidence·√(1 + d²)).
+    typicality_ : dict or None
+        The classes' mean shapes and covariances, and the held-out ``"distances"`` from them. None
+        in a model from a file of format version 1.
+    donors_ : ndarray of shape (n_donors, k, m) or None
+        The training shapes from which missing landmarks are estimated, if not ``shapes_``.
 
     Notes
     -----
@@ -183,7 +190,8 @@ class ShapeDiscriminant(
         self.priors_ = self._class_priors(targets.counts)
         _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
 
-        ridge = fit_ridge(stream, targets, groups, RidgeOptions.of(self), hold_out=True)
+        options = RidgeOptions.of(self)
+        ridge = fit_ridge(stream, targets, groups, options, hold_out=True)
         solution, sample = ridge.solution, ridge.sample
         assert sample is not None
         self._keep_kernel(ridge.kernel)
@@ -199,27 +207,68 @@ class ShapeDiscriminant(
         self.intercept_ = (solution.intercept - origin) @ axes
         self.confidence_ = model.confidence
         self.explained_variance_ratio_ = shares[:count]
-        self.held_out_variates_ = scores @ axes[:, :count]
+        held_out = scores @ axes
+        self.held_out_variates_ = np.ascontiguousarray(held_out[:, :count])
         self.held_out_indices_ = sample.indices
         self.preimage_coef_, self.preimage_intercept_ = fit_preimages(sample.shapes, fitted @ axes[:, :count], self._equivalence, self._threads)
+        self._keep_classes(sample, labels[sample.indices], held_out, options.random)
         return self
 
-    def _compile(self) -> Expansion:
-        return expansion_of(self)
+    def _keep_classes(
+        self, sample: Sample, labels: Indices, held_out: Floats, random: np.random.Generator
+    ) -> None:
+        """Keep what the classes look like, for foreign shapes and for those with gaps."""
+        classes = _Indicators(labels, self._threads)
+        rows = classes.draw(_MOST_RANKED, random)
+        nearest = _core.closeness(held_out[rows], self.means_, self._threads).argmax(axis=1)
+        folds = np.unique(sample.folds.groups[rows], return_inverse=True)[1]
+        found = _core.fit_typicality(
+            sample.shapes[rows], labels[rows], nearest, folds, self._equivalence, self._threads
+        )
+        self.typicality_: dict[str, Any] | None = vars(found)
+        few = len(self.shapes_) < min(_FEWEST_DONORS, len(labels))
+        self.donors_ = sample.shapes[classes.draw(_FEWEST_DONORS, random)] if few else None
+
+    def _compile(self) -> _core.DiscriminantModel:
+        return _core.DiscriminantModel(
+            self.shapes_,
+            self._fitted_kernel(),
+            self.dual_coef_,
+            self.intercept_,
+            self.means_,
+            self.priors_,
+            self.confidence_,
+            self.typicality_,
+            self.donors_,
+            self._threads,
+        )
 
     @property
     def _n_features_out(self) -> int:
         return len(self.explained_variance_ratio_)
 
+    def _output(self, name: str, shapes: Floats, n_threads: int) -> Floats:
+        output: Floats = getattr(self._compiled.evaluate(shapes, **{name: True}, n_threads=n_threads), name)
+        return output
+
     def _logits(self, shapes: Floats, n_threads: int) -> Floats:
-        logits = _core.closeness(self._compiled(shapes, n_threads), self.means_, n_threads)
-        logits *= self.confidence_
-        logits += np.log(self.priors_)
-        return logits
+        return self._output("scores", shapes, n_threads)
+
+    def _proba_and_typicality(self, X: ArrayLike) -> tuple[Floats, Floats]:
+        """Both in one pass, which completes a shape with gaps only once."""
+
+        def both(shapes: Floats, n_threads: int) -> Floats:
+            found = self._compiled.evaluate(shapes, scores=True, typicality=True, n_threads=n_threads)
+            return np.column_stack([softmax(found.scores, 1), found.typicality])
+
+        table = self._by_blocks(both, X)
+        return table[:, :-1], table[:, -1]
 
     def transform(self, X: ArrayLike) -> Floats:
         """The canonical variates, (n, n_components), whose average within-class variance is 1."""
-        return self._by_blocks(lambda *block: self._compiled(*block)[:, : self._n_features_out], X)
+        return self._by_blocks(
+            lambda *block: self._output("variates", *block)[:, : self._n_features_out], X
+        )
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """The shapes to expect for scores X: (n, k, m), or (k, m) for a single row of scores.
@@ -241,6 +290,19 @@ class ShapeDiscriminant(
         return self._by_blocks(lambda *block: softmax(self._logits(*block), 1), X)
 
     def predict(self, X: ArrayLike) -> Labels:
-        """The most probable class."""
+        """The most probable class. For a foreign shape, that is the one with the largest prior."""
         winners: Indices = self._by_blocks(lambda *block: self._logits(*block).argmax(axis=1), X)
         return self.classes_[winners]
+
+    def typicality(self, X: ArrayLike) -> Floats:
+        """For each shape, the p-value of its being a member of the nearest class, (n,).
+
+        About 5% of genuine new specimens are below 0.05. Below 0.01, `predict_proba` falls toward
+        the priors.
+
+        Raises
+        ------
+        ValueError
+            If the model is from a file of format version 1, and so must be fitted again.
+        """
+        return self._by_blocks(partial(self._output, "typicality"), X)

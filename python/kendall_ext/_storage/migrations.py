@@ -13,6 +13,9 @@ def _from_version_1(kind: str, fields: Fields) -> Fields:
     parameters, state = dict(fields["parameters"]), dict(fields["state"])
     # Version 1 had no schema, and so also stored attributes that a user had added to a model.
     added = {name: state.pop(name) for name in list(state) if name not in SCHEMAS[kind].state}
+    if kind == "ShapeDiscriminant" and state:
+        # Typicality needs the training labels, which were not stored.
+        state |= {"typicality_": None, "donors_": None}
     return {**fields, "parameters": parameters, "state": state, "added": added}
 
 

@@ -34,6 +34,8 @@ SCHEMAS = {
             "confidence_": NUMBER,
             "held_out_variates_": floats("held out", "components"),
             "held_out_indices_": integers("held out"),
+            "typicality_": DICT.or_none(),  # The core checks its arrays.
+            "donors_": floats("donors", "k", "m").or_none(),
         },
     ),
     "ShapeKernelRidge": _RIDGE | Schema("fit_intercept", {"flat_output_": FLAG}),
