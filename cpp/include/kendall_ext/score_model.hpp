@@ -18,8 +18,9 @@ struct ScoreLabels {
 struct ScoreModel {
   std::vector<double> whitening;  ///< Turns scores into units of within-class spread.
   std::vector<double> means;      ///< In those units.
-  double confidence = 0;          ///< The factor on `closeness` that best predicts the labels.
-  double loss = 0;                ///< The Brier score of the resulting probabilities.
+  /// The factor on `closeness` that best predicts the labels, less what luck would explain.
+  double confidence = 0;
+  double loss = 0;  ///< The Brier score of the probabilities, before that allowance.
 };
 
 /// Writes −√(1 + d²) for each pair of a row of `points` and one of `means`: the log-likelihood of a

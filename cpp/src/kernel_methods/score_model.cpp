@@ -15,6 +15,9 @@ namespace {
 using Values = std::vector<double>;
 
 constexpr double kLeastConfidence = 1e-6;  // Probabilities are then the priors, to rounding.
+// Meaningless labels gain about this much log-likelihood from tuning and from the fitted confidence:
+// a unit for each, as in Akaike's criterion.
+constexpr double kGainByLuck = 2;
 constexpr int kNewtonSteps = 60;           // Enough for bisection alone to exhaust a double.
 
 // Holding a specimen out lowers the score of its own class, a bias that new specimens lack. With
@@ -217,7 +220,8 @@ Values whitening_of(const Values& within, const Values& means, double squared_bi
 /// separation does not give certainty. With more than half a specimen's worth, a class of one could
 /// never outweigh its prior.
 /// @param logits (n_classes, known specimens)
-void calibrate(Values logits, const Classes& classes, ScoreModel& model) {
+/// @return each known specimen's probability of its own class.
+Values calibrate(Values logits, const Classes& classes, ScoreModel& model) {
   const Index c = classes.size();
   const Index n = std::ssize(classes.known);
   const auto size = static_cast<double>(n);
@@ -274,8 +278,24 @@ void calibrate(Values logits, const Classes& classes, ScoreModel& model) {
   for (Index a = 0; a < c; ++a) {
     for (Index i = 0; i < n; ++i) odds[a * n + i] /= moments[i];
   }
-  for (Index i = 0; i < n; ++i) odds[own(i)] -= 1;
+  Values of_own(n);
+  for (Index i = 0; i < n; ++i) of_own[i] = odds[own(i)]--;
   model.loss = inner(odds.data(), odds.data(), c * n) / size;
+  return of_own;
+}
+
+/// The share of the fitted confidence that luck does not explain, from the log-likelihood that the
+/// held-out labels gain over the class shares. It is near 1 but for small, weakly separated samples.
+double earned_share(const Values& of_own, const Classes& classes) {
+  // The specimens of a single class say nothing about how well classes separate.
+  if (classes.size() - std::ranges::count(classes.known_counts, 0) < 2) return 1;
+  double gain = 0;
+  for (Index i = 0; i < std::ssize(of_own); ++i) {
+    // One mislabelled specimen may have a probability that underflows, and must not undo the rest.
+    const double ratio = of_own[i] / classes.shares[classes.labels[classes.known[i]]];
+    gain += std::log(std::max(ratio, 1 / static_cast<double>(of_own.size())));
+  }
+  return gain > 0 ? gain / (gain + kGainByLuck) : 0;
 }
 
 /// The summed Brier score of some whitened points, whose classes are `labels`.
@@ -334,7 +354,7 @@ ScoreModel fit_one(const Values& scores, const Values& fitted, const Classes& cl
     logits[classes.labels[classes.known[i]] * n + i] =
         -std::sqrt(1 + inner(&apart[i * c], &apart[i * c], c));
   }
-  calibrate(std::move(logits), classes, model);
+  const Values of_own = calibrate(std::move(logits), classes, model);
 
   // Nothing else speaks for a class that cannot be held out, so it must at least find its members.
   Values unseen;
@@ -347,6 +367,7 @@ ScoreModel fit_one(const Values& scores, const Values& fitted, const Classes& cl
   if (!unseen.empty())
     model.loss +=
         brier_sum(whiten(unseen), unseen_labels, model, classes, algebra) / static_cast<double>(n);
+  model.confidence = std::max(model.confidence * earned_share(of_own, classes), kLeastConfidence);
   return model;
 }
 
