@@ -7,9 +7,8 @@
 
 namespace kendall_ext {
 
-/// Writes the k·m + 1 coordinates of a preshape as a member of the class with this pole.
-void class_coordinates(const ShapeSpace& space, const double* pole, const double* preshape,
-                       Size size, double* out);
+/// The coordinate that follows the k·m of a shape's preshape.
+[[nodiscard]] double size_coordinate(Equivalence equivalence, Size size);
 
 /// The Mahalanobis distance of some coordinates from a class. They are overwritten.
 /// @param scratch room for as many numbers.

@@ -1,6 +1,7 @@
 #include "kendall_ext/typicality.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -25,11 +26,8 @@ Index modelled_directions(const TypicalityParameters& classes, Index d) {
 
 }  // namespace
 
-void class_coordinates(const ShapeSpace& space, const double* pole, const double* preshape,
-                       Size size, double* out) {
-  space.align(pole, 0, preshape, 1, out);
-  const double weight = space.equivalence.size_weight;
-  out[space.size()] = weight > 0 ? std::sqrt(weight) * size.log() : 0;
+double size_coordinate(Equivalence equivalence, Size size) {
+  return equivalence.size_weight > 0 ? std::sqrt(equivalence.size_weight) * size.log() : 0;
 }
 
 double class_distance(const TypicalityParameters& classes, Index label,
@@ -109,13 +107,26 @@ void Typicality::evaluate(ShapesView shapes, std::span<const Index> assigned, st
   const Index d = space.size() + 1;
   const double flops = space.flops() + static_cast<double>(d * modelled_directions(parameters_, d));
   Runner(execution).parallel_ranges(shapes.n, flops, [&](Index begin, Index end) {
-    std::vector<double> coordinates(d);
-    std::vector<double> scratch(d);
-    for (Index i = begin; i < end; ++i) {
-      const Size size = normalize(i, scratch.data());
-      class_coordinates(space, &parameters_.poles[assigned[i] * space.size()], scratch.data(), size,
-                        coordinates.data());
-      out[i] = p_value(class_distance(parameters_, assigned[i], coordinates, scratch.data()));
+    const Index size = space.size();
+    const Index batch = std::min(kBatch, end - begin);
+    std::vector<double> room(2 * batch * size + 2 * d);
+    double* preshapes = room.data();
+    double* poles = preshapes + batch * size;
+    const std::span coordinates(poles + batch * size, d);
+    std::array<Size, kBatch> sizes{};
+    for (Index first = begin; first < end; first += kBatch) {
+      const Index count = std::min(kBatch, end - first);
+      for (Index j = 0; j < count; ++j) {
+        sizes[j] = normalize(first + j, preshapes + j * size);
+        std::copy_n(&parameters_.poles[assigned[first + j] * size], size, poles + j * size);
+      }
+      space.align(poles, size, preshapes, count, preshapes);
+      for (Index j = 0; j < count; ++j) {
+        std::copy_n(preshapes + j * size, size, coordinates.data());
+        coordinates[size] = size_coordinate(space.equivalence, sizes[j]);
+        out[first + j] = p_value(
+            class_distance(parameters_, assigned[first + j], coordinates, coordinates.data() + d));
+      }
     }
   });
 }

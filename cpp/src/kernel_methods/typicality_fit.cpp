@@ -225,8 +225,8 @@ TypicalityParameters fit_typicality(ShapesView shapes, const TypicalityLabels& l
 
   Values poles = class_poles(preshapes, training.members, runner);
   const auto place = [&](Index i, Index label, double* out) {
-    class_coordinates(space, &poles[label * space.size()], preshapes[i],
-                      preshapes.centroid_size(i), out);
+    space.align(&poles[label * space.size()], 0, preshapes[i], 1, out);
+    out[space.size()] = size_coordinate(space.equivalence, preshapes.centroid_size(i));
   };
   runner.parallel_ranges(n, space.flops(), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) place(i, labels.labels[i], &training.coordinates[i * d]);

@@ -11,7 +11,7 @@ from .. import _core
 from .._support.arrays import Floats, Indices, as_vector
 from .._estimator.base import KernelEstimator, estimator, fitting
 from .._estimator.labels import one_per_specimen
-from .._geometry.replicates import find_replicates
+from .._geometry.replicates import known_groups, relate
 from .._support.parameters import number
 from .._support.progress import progress_bar
 from .base import SolverEstimator, sample_weights
@@ -164,14 +164,8 @@ class ShapeOneClassSVM(OutlierMixin, SingleOutputMachine):
         shapes = self._training_shapes(X)
         weights = sample_weights(sample_weight, len(shapes))
         kernel, nu = self._kernel(self.gamma), number(self.nu, "nu")
-        related = find_replicates(
-            shapes,
-            groups,
-            ids=X.ids if hasattr(X, "coords") and hasattr(X, "ids") else None,
-            allow_reflection=self.allow_reflection,
-            n_dim=self.n_dim_,
-            n_jobs=self.n_jobs,
-        )
+        known = known_groups(X, len(shapes), groups)
+        related = relate(shapes, known, None, self._equivalence, self._threads).codes
         with progress_bar(self.verbose, "Fitting") as progress:
             fit = _core.fit_one_class(
                 shapes, kernel, nu, self._solver(), related, weights, self._threads, progress
