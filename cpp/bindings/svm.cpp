@@ -9,7 +9,8 @@ namespace {
 using Weights = std::optional<Doubles>;
 
 void bind_svm_types(py::module_& module) {
-  py::class_<SolverOptions>(module, "SolverOptions").def(py::init<double, std::int64_t, double>(), "tol"_a, "max_iter"_a, "cache_size"_a);
+  py::class_<SolverOptions>(module, "SolverOptions")
+      .def(py::init<double, std::int64_t, double>(), "tol"_a, "max_iter"_a, "cache_size"_a);
 
   py::class_<SolverReport>(module, "SolverReport")
       .def_readonly("n_iter", &SolverReport::n_iter)
@@ -17,14 +18,16 @@ void bind_svm_types(py::module_& module) {
       .def_readonly("converged", &SolverReport::converged);
 
   py::class_<SvcOptions>(module, "SvcOptions")
-      .def(py::init<Kernel, double, std::vector<double>, bool, SolverOptions>(), "kernel"_a, "C"_a, "class_weight"_a, "balanced"_a, "solver"_a);
+      .def(py::init<Kernel, double, std::vector<double>, bool, SolverOptions>(), "kernel"_a, "C"_a,
+           "class_weight"_a, "balanced"_a, "solver"_a);
 
   py::class_<SvcParameters>(module, "SvcParameters")
       .def(py::init([](const Kernel& kernel, std::vector<Index> n_support,
                        const Doubles& coefficients, const Doubles& intercept) {
-        return SvcParameters{kernel, std::move(n_support), to_vector(coefficients),
-                             to_vector(intercept)};
-      }), "kernel"_a, "n_support"_a, "coefficients"_a, "intercept"_a)
+             return SvcParameters{kernel, std::move(n_support), to_vector(coefficients),
+                                  to_vector(intercept)};
+           }),
+           "kernel"_a, "n_support"_a, "coefficients"_a, "intercept"_a)
       .def_readonly("kernel", &SvcParameters::kernel)
       .def_property_readonly("n_support", array_member(&SvcParameters::n_support))
       .def_property_readonly("coefficients", array_member(&SvcParameters::coefficients))
@@ -45,24 +48,32 @@ void bind_svm_types(py::module_& module) {
 
   py::class_<SvcModel>(module, "SvcModel")
       .def(py::init([](const Doubles& support, const SvcParameters& parameters, int n_threads) {
-        const ShapesView shapes = as_shapes(support);
-        return released(n_threads,
-                        [&](auto& execution) { return SvcModel(shapes, parameters, execution); });
-      }), "support"_a, "parameters"_a, "n_threads"_a)
-      .def("predict",
-           [](const SvcModel& self, const Doubles& X, int n_threads) {
-             const ShapesView shapes = as_shapes(X);
-             return to_array(released(
-                 n_threads, [&](auto& execution) { return self.predict(shapes, execution); }));
-           }, "X"_a, "n_threads"_a)
-      .def("decide", [](const SvcModel& self, const Doubles& X, bool by_pair, int n_threads) {
-        const ShapesView shapes = as_shapes(X);
-        const Index classes = self.n_classes();
-        const Index width = by_pair || classes == 2 ? classes * (classes - 1) / 2 : classes;
-        const auto decide = by_pair ? &SvcModel::pair_decisions : &SvcModel::decision_function;
-        return filled({shapes.n, width}, "The result", n_threads,
-                      [&](auto out, auto& execution) { (self.*decide)(shapes, out, execution); });
-      }, "X"_a, "by_pair"_a, "n_threads"_a);
+             const ShapesView shapes = as_shapes(support);
+             return released(n_threads, [&](auto& execution) {
+               return SvcModel(shapes, parameters, execution);
+             });
+           }),
+           "support"_a, "parameters"_a, "n_threads"_a)
+      .def(
+          "predict",
+          [](const SvcModel& self, const Doubles& X, int n_threads) {
+            const ShapesView shapes = as_shapes(X);
+            return to_array(released(
+                n_threads, [&](auto& execution) { return self.predict(shapes, execution); }));
+          },
+          "X"_a, "n_threads"_a)
+      .def(
+          "decide",
+          [](const SvcModel& self, const Doubles& X, bool by_pair, int n_threads) {
+            const ShapesView shapes = as_shapes(X);
+            const Index classes = self.n_classes();
+            const Index width = by_pair || classes == 2 ? classes * (classes - 1) / 2 : classes;
+            const auto decide = by_pair ? &SvcModel::pair_decisions : &SvcModel::decision_function;
+            return filled(
+                {shapes.n, width}, "The result", n_threads,
+                [&](auto out, auto& execution) { (self.*decide)(shapes, out, execution); });
+          },
+          "X"_a, "by_pair"_a, "n_threads"_a);
 }
 
 }  // namespace
@@ -70,58 +81,69 @@ void bind_svm_types(py::module_& module) {
 void bind_svm(py::module_& module) {
   bind_svm_types(module);
 
-  module.def("fit_svc", [](const Doubles& X, const Indices& labels, Index n_classes,
-                           const SvcOptions& options, const Weights& weights, int n_threads,
-                           py::handle progress) {
-    const ShapesView shapes = as_shapes(X);
-    const auto fit = [&](auto& execution) {
-      return fit_svc(shapes, as_span(labels), n_classes, options, as_span(weights), execution);
-    };
-    return released(n_threads, fit, progress);
-  }, "X"_a, "labels"_a, "n_classes"_a, "options"_a, "weights"_a, "n_threads"_a, "progress"_a);
+  module.def(
+      "fit_svc",
+      [](const Doubles& X, const Indices& labels, Index n_classes, const SvcOptions& options,
+         const Weights& weights, int n_threads, py::handle progress) {
+        const ShapesView shapes = as_shapes(X);
+        const auto fit = [&](auto& execution) {
+          return fit_svc(shapes, as_span(labels), n_classes, options, as_span(weights), execution);
+        };
+        return released(n_threads, fit, progress);
+      },
+      "X"_a, "labels"_a, "n_classes"_a, "options"_a, "weights"_a, "n_threads"_a, "progress"_a);
 
-  module.def("fit_svr", [](const Doubles& X, const Doubles& y, const Kernel& kernel, double C,
-                           double epsilon, const SolverOptions& solver, const Weights& weights,
-                           int n_threads, py::handle progress) {
-    const ShapesView shapes = as_shapes(X);
-    const auto fit = [&](auto& execution) {
-      return fit_svr(shapes, as_span(y), {kernel, C, epsilon, solver}, as_span(weights), execution);
-    };
-    return released(n_threads, fit, progress);
-  }, "X"_a, "y"_a, "kernel"_a, "C"_a, "epsilon"_a, "solver"_a, "weights"_a, "n_threads"_a, "progress"_a);
+  module.def(
+      "fit_svr",
+      [](const Doubles& X, const Doubles& y, const Kernel& kernel, double C, double epsilon,
+         const SolverOptions& solver, const Weights& weights, int n_threads, py::handle progress) {
+        const ShapesView shapes = as_shapes(X);
+        const auto fit = [&](auto& execution) {
+          return fit_svr(shapes, as_span(y), {kernel, C, epsilon, solver}, as_span(weights),
+                         execution);
+        };
+        return released(n_threads, fit, progress);
+      },
+      "X"_a, "y"_a, "kernel"_a, "C"_a, "epsilon"_a, "solver"_a, "weights"_a, "n_threads"_a,
+      "progress"_a);
 
-  module.def("fit_one_class",
-             [](const Doubles& X, const Kernel& kernel, double nu, const SolverOptions& solver,
-                const Indices& groups, const Weights& weights, int n_threads, py::handle progress) {
-               const ShapesView shapes = as_shapes(X);
-               const OneClassOptions options{kernel, nu, solver, to_vector(groups)};
-               const auto fit = [&](auto& execution) {
-                 return fit_one_class(shapes, options, as_span(weights), execution);
-               };
-               return released(n_threads, fit, progress);
-             }, "X"_a, "kernel"_a, "nu"_a, "solver"_a, "groups"_a, "weights"_a, "n_threads"_a, "progress"_a);
+  module.def(
+      "fit_one_class",
+      [](const Doubles& X, const Kernel& kernel, double nu, const SolverOptions& solver,
+         const Indices& groups, const Weights& weights, int n_threads, py::handle progress) {
+        const ShapesView shapes = as_shapes(X);
+        const OneClassOptions options{kernel, nu, solver, to_vector(groups)};
+        const auto fit = [&](auto& execution) {
+          return fit_one_class(shapes, options, as_span(weights), execution);
+        };
+        return released(n_threads, fit, progress);
+      },
+      "X"_a, "kernel"_a, "nu"_a, "solver"_a, "groups"_a, "weights"_a, "n_threads"_a, "progress"_a);
 
-  module.def("held_out_svc",
-             [](const Doubles& X, const Indices& labels, Index n_classes,
-                const std::optional<std::vector<std::pair<Indices, Indices>>>& cv,
-                std::vector<double> gammas, std::vector<double> Cs, const SvcOptions& options,
-                const Weights& weights, int n_threads, py::handle progress) {
-               const ShapesView shapes = as_shapes(X);
-               const SvcGrid grid{std::move(gammas), std::move(Cs)};
-               std::vector<Fold> folds;
-               if (cv) {
-                 for (const auto& [train, test] : *cv)
-                   folds.push_back({to_vector(train), to_vector(test)});
-               }
-               const auto search = [&](auto& execution) {
-                 return cv ? cross_validate_svc(shapes, as_span(labels), n_classes, folds, grid,
-                                                options, as_span(weights), execution)
-                           : leave_one_out_svc(shapes, as_span(labels), n_classes, grid, options,
-                                               as_span(weights), execution);
-               };
-               HeldOutScores result = released(n_threads, search, progress);
-return record("scores"_a = to_array(std::move(result.scores)), "report"_a = result.report);
-             }, "X"_a, "labels"_a, "n_classes"_a, "folds"_a, "gammas"_a, "Cs"_a, "options"_a, "weights"_a, "n_threads"_a, "progress"_a);
+  module.def(
+      "held_out_svc",
+      [](const Doubles& X, const Indices& labels, Index n_classes,
+         const std::optional<std::vector<std::pair<Indices, Indices>>>& cv,
+         std::vector<double> gammas, std::vector<double> Cs, const SvcOptions& options,
+         const Weights& weights, int n_threads, py::handle progress) {
+        const ShapesView shapes = as_shapes(X);
+        const SvcGrid grid{std::move(gammas), std::move(Cs)};
+        std::vector<Fold> folds;
+        if (cv) {
+          for (const auto& [train, test] : *cv)
+            folds.push_back({to_vector(train), to_vector(test)});
+        }
+        const auto search = [&](auto& execution) {
+          return cv ? cross_validate_svc(shapes, as_span(labels), n_classes, folds, grid, options,
+                                         as_span(weights), execution)
+                    : leave_one_out_svc(shapes, as_span(labels), n_classes, grid, options,
+                                        as_span(weights), execution);
+        };
+        HeldOutScores result = released(n_threads, search, progress);
+        return record("scores"_a = to_array(std::move(result.scores)), "report"_a = result.report);
+      },
+      "X"_a, "labels"_a, "n_classes"_a, "folds"_a, "gammas"_a, "Cs"_a, "options"_a, "weights"_a,
+      "n_threads"_a, "progress"_a);
 }
 
 }  // namespace kendall_ext::bindings

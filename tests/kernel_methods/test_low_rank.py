@@ -134,7 +134,8 @@ def test_errors_count_specimens_in_the_whole_array(small_scale, model, index):
     X[index, 2, 1] = np.nan
     with pytest.raises(ValueError, match=f"specimen {index} has NaN at landmark 2"):
         model.fit(X, y)
-    with pytest.raises(ValueError, match=f"specimen {index} has NaN at landmark 2"):
+    X[index, 2, 1] = np.inf
+    with pytest.raises(ValueError, match=f"specimen {index} has infinity at landmark 2"):
         outputs(model, X)
 
 

@@ -55,6 +55,8 @@ def check_against_libsvm(model, peer, X, y, weights, target, lower, upper, epsil
     assert objective(ours) >= objective(theirs) - 1e-8 * abs(objective(theirs)) - 1e-9
     assert objective(ours) <= objective(theirs) + slack * np.abs(ours).sum()
     method = "predict" if isinstance(peer, SVR) else "decision_function"
+    if isinstance(peer, OneClassSVM):  # Our boundary comes from held-out scores.
+        method = "score_samples"
     assert_allclose(getattr(model, method)(X), getattr(peer, method)(K), rtol=0, atol=slack)
 
 

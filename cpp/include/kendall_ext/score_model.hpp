@@ -11,7 +11,8 @@ namespace kendall_ext {
 
 struct ScoreLabels {
   std::span<const Index> labels;  ///< From 0, with every class in use.
-  std::span<const Index> folds;   ///< From 0; equal for the specimens of one class that are held out together.
+  std::span<const Index>
+      folds;  ///< From 0; equal for the specimens of one class that are held out together.
 };
 
 /// Classes with one covariance. Matrices are row-major (n_classes, n_classes).

@@ -126,8 +126,9 @@ struct SvmFit {
                              const SvrOptions& options = {}, std::span<const double> weights = {},
                              const Execution& execution = {});
 
-/// Fits a function that is negative for shapes unlike the given ones. The coefficients are LIBSVM's.
-/// The intercept comes from held-out scores, so that about nu of genuine new shapes are rejected.
+/// Fits a function that is negative for shapes unlike the given ones. The coefficients are
+/// LIBSVM's. The intercept comes from held-out scores, so that about nu of genuine new shapes are
+/// rejected.
 [[nodiscard]] SvmFit fit_one_class(ShapesView shapes, const OneClassOptions& options = {},
                                    std::span<const double> weights = {},
                                    const Execution& execution = {});

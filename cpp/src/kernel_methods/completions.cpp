@@ -26,7 +26,8 @@ constexpr std::array kRidges{100.0, 10.0, 3.0, 1.0, 0.1, 0.01, 0.001};
 // fish and hands they leave confidence up to 8 points below accuracy, and none up to 13 above.
 constexpr double kResidualShare = 0.6;
 
-/// One specimen and its donors, each with its visible landmarks as a preshape facing the specimen's.
+/// One specimen and its donors, each with its visible landmarks as a preshape facing the
+/// specimen's.
 struct Superimposed {
   Values predictors;  ///< A row for each donor and then the specimen: that preshape, and its size.
   Values responses;   ///< A row for each donor: its other landmarks, moved along.

@@ -101,8 +101,9 @@ struct DiscriminantModel::Impl {
     Buffer values(shapes.n * columns.n);
     kernel_matrix(shapes, columns, kernel, std::span(values.data(), values.size()), execution);
     Runner runner(execution);
-    DenseAlgebra({}, runner).multiply({values.data(), shapes.n, columns.n},
-                                      {coefficients.data(), columns.n, n_variates}, out.data());
+    DenseAlgebra({}, runner)
+        .multiply({values.data(), shapes.n, columns.n},
+                  {coefficients.data(), columns.n, n_variates}, out.data());
     for (Index i = 0; i < shapes.n; ++i) {
       add_scaled(1, intercept.data(), n_variates, &out[i * n_variates]);
     }
@@ -234,8 +235,9 @@ void DiscriminantModel::evaluate(ShapesView shapes, const DiscriminantOutputs& o
   if (!out.typicality.empty()) {
     check_size(out.typicality.size(), shapes.n, "typicality");
     if (!self.typicality) {
- fail("This model has no typicality, which files of format version 1 lack. Refit it on its ", "training shapes.");
-}
+      fail("This model has no typicality, which files of format version 1 lack. Refit it on its ",
+           "training shapes.");
+    }
   }
   const Gaps gaps = find_gaps(shapes);
   if (gaps.incomplete.empty()) return self.answer_complete(shapes, out, execution);

@@ -106,7 +106,8 @@ Neighbors nearest_on_visible(ShapesView known, ShapesView shapes, std::span<cons
     parts.clear();
     for (const Index i : some) append_landmarks(shapes, i, visible, parts);
     const Index count = std::min(n_neighbors, std::ssize(usable));
-    const Neighbors found = index.query({parts.data(), std::ssize(some), k, known.m}, count, serial);
+    const Neighbors found =
+        index.query({parts.data(), std::ssize(some), k, known.m}, count, serial);
     for (Index at = 0; at < std::ssize(found.indices); ++at) {
       const Index place = (starts[run] + at / count) * n_neighbors + at % count;
       result.indices[place] = usable[found.indices[at]];

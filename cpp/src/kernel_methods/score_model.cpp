@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "linalg/small_products.hpp"
 #include "linalg/dense_algebra.hpp"
+#include "linalg/small_products.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {
@@ -15,10 +15,10 @@ namespace {
 using Values = std::vector<double>;
 
 constexpr double kLeastConfidence = 1e-6;  // Probabilities are then the priors, to rounding.
-// Meaningless labels gain about this much log-likelihood from tuning and from the fitted confidence:
-// a unit for each, as in Akaike's criterion.
+// Meaningless labels gain about this much log-likelihood from tuning and from the fitted
+// confidence: a unit for each, as in Akaike's criterion.
 constexpr double kGainByLuck = 2;
-constexpr int kNewtonSteps = 60;           // Enough for bisection alone to exhaust a double.
+constexpr int kNewtonSteps = 60;  // Enough for bisection alone to exhaust a double.
 
 // Holding a specimen out lowers the score of its own class, a bias that new specimens lack. With
 // many small classes, plain LDA would mistake that bias for class differences. So the class means
@@ -26,7 +26,7 @@ constexpr int kNewtonSteps = 60;           // Enough for bisection alone to exha
 // and the covariance toward a multiple of the identity. For large classes this extra shrinkage
 // fades, and one pseudo-observation is left.
 constexpr double kSmallClass = 15;  // The mean class size up to which the shrinkage is at its full.
-constexpr double kCovariancePseudoCount = 9;  // With the one that always counts, ten specimens.
+constexpr double kCovariancePseudoCount = 9;     // With the one that always counts, ten specimens.
 constexpr double kMeanPseudoCountPerBias = 0.5;  // For each unit of squared bias over variance.
 constexpr double kLeastVariancePerBias = 0.25;   // No direction is narrower than half the bias.
 
@@ -160,7 +160,8 @@ ClassMeans class_means(const Values& scores, double squared_bias, const Classes&
     scatter += deviation * deviation / static_cast<double>(scores.size());
   }
   const double pseudo_count =
-      1 + classes.small_class_weight() * (1 + kMeanPseudoCountPerBias * squared_bias / (scatter + 1e-6 * squared_bias + 1e-300));
+      1 + classes.small_class_weight() * (1 + kMeanPseudoCountPerBias * squared_bias /
+                                                  (scatter + 1e-6 * squared_bias + 1e-300));
 
   ClassMeans means{Values(c * c), Values(classes.known.size() * c)};
   for (Index a = 0; a < c; ++a) {
@@ -169,8 +170,9 @@ ClassMeans class_means(const Values& scores, double squared_bias, const Classes&
       const double sum = sums[a * c + b];
       const double count = classes.counts[a];
       const double unknown = ideal + std::max(0.0, 1 - slope) * sum / count;
-      const double found =
-          classes.known_counts[a] > 0 ? (sum + pseudo_count * ideal) / (count + pseudo_count) : unknown;
+      const double found = classes.known_counts[a] > 0
+                               ? (sum + pseudo_count * ideal) / (count + pseudo_count)
+                               : unknown;
       means.whole[a * c + b] = chance ? ideal : found;
     }
   }
@@ -180,18 +182,17 @@ ClassMeans class_means(const Values& scores, double squared_bias, const Classes&
     const double share = 1 / (classes.left(i) + pseudo_count);
     for (Index b = 0; b < c; ++b) {
       const double ideal = slope * classes.ideal(a, b);
-      *out++ =
-          chance
-              ? ideal
-              : share * (sums[a * c + b] + pseudo_count * ideal - fold_sums[classes.folds[i] * c + b]);
+      *out++ = chance ? ideal
+                      : share * (sums[a * c + b] + pseudo_count * ideal -
+                                 fold_sums[classes.folds[i] * c + b]);
     }
   }
   return means;
 }
 
 /// @param within the known specimens' scores less their class means, in n_classes rows or more.
-Values whitening_of(const Values& within, const Values& means, double squared_bias, const Classes& classes,
-                    const DenseAlgebra& algebra) {
+Values whitening_of(const Values& within, const Values& means, double squared_bias,
+                    const Classes& classes, const DenseAlgebra& algebra) {
   const Index c = classes.size();
   const auto n = static_cast<double>(classes.known.size());
   const double freedom = n - static_cast<double>(c - std::ranges::count(classes.known_counts, 0));
@@ -200,7 +201,9 @@ Values whitening_of(const Values& within, const Values& means, double squared_bi
   const double variance_per_specimen =
       std::accumulate(spread.values.begin(), spread.values.end(), 0.0) / (freedom * n);
   const double shrinkage =
-      variance_per_specimen + classes.small_class_weight() * (kCovariancePseudoCount * variance_per_specimen + kLeastVariancePerBias * squared_bias) +
+      variance_per_specimen +
+      classes.small_class_weight() *
+          (kCovariancePseudoCount * variance_per_specimen + kLeastVariancePerBias * squared_bias) +
       1e-8 * inner(means.data(), means.data(), c * c) / static_cast<double>(c * c);
   Values whitening(c * c);
   double left = 0;  // The variance that whitening leaves. Scores sum to 0, so c − 1 axes have any.
@@ -285,7 +288,8 @@ Values calibrate(Values logits, const Classes& classes, ScoreModel& model) {
 }
 
 /// The share of the fitted confidence that luck does not explain, from the log-likelihood that the
-/// held-out labels gain over the class shares. It is near 1 but for small, weakly separated samples.
+/// held-out labels gain over the class shares. It is near 1 but for small, weakly separated
+/// samples.
 double earned_share(const Values& of_own, const Classes& classes) {
   // The specimens of a single class say nothing about how well classes separate.
   if (classes.size() - std::ranges::count(classes.known_counts, 0) < 2) return 1;
@@ -324,7 +328,7 @@ ScoreModel fit_one(const Values& scores, const Values& fitted, const Classes& cl
   Values biases = fitted;
   add_scaled(-1, scores.data(), std::ssize(biases), biases.data());
   const double squared_bias = inner(biases.data(), biases.data(), std::ssize(biases)) /
-                      static_cast<double>(classes.labels.size());
+                              static_cast<double>(classes.labels.size());
   const ClassMeans means = class_means(scores, squared_bias, classes, algebra);
   Values known(n * c);
   Values within(std::max(n, c) * c);

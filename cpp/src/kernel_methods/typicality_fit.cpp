@@ -25,7 +25,7 @@ constexpr Index kBasisSize = 64;
 constexpr int kPoleSteps = 3;  // Any central shape serves as a pole, converged or not.
 // A class's variance is shrunk toward the pooled one as by this many specimens, or two close
 // specimens would make a class that nothing else fits.
-constexpr double kScalePseudoCount = 5;
+constexpr double kScalePseudoCount = 2;
 constexpr double kLeastVariance = 1e-18;  // Well above the rounding errors of a preshape, squared.
 
 /// Replaces a symmetric matrix A by the lower triangular L⁻¹, where LLᵀ = A + ridge·I.
@@ -92,7 +92,43 @@ struct Training {
   Values coordinates;  ///< (n, d)
   Index n = 0;
   Index d = 0;
+  Values unseen = {};  ///< (d, d), or empty: see unseen_directions.
 };
+
+/// Superimposition leaves a class no variance along the resizing and the rotations of its own pole,
+/// but a class of another shape does vary there. Added to a pooled covariance with a trace of 1,
+/// this matrix gives those directions the average variance.
+Values unseen_directions(const Values& poles, const Training& training, const ShapeSpace& space,
+                         const DenseAlgebra& algebra) {
+  const Index d = training.d;
+  const Index m = space.m;
+  const auto total = static_cast<double>(training.n * std::max<Index>(space.dimension(), 1));
+  Values rows;
+  for (Index label = 0; label < std::ssize(training.members); ++label) {
+    const double* pole = &poles[label * space.size()];
+    const double wanted = std::sqrt(static_cast<double>(training.members[label].size()) / total);
+    const auto append = [&](Values row) {
+      row.resize(d);
+      rescale(wanted / std::max(length(row.data(), d), 1e-8), d, row.data());
+      rows.insert(rows.end(), row.begin(), row.end());
+    };
+    append({pole, pole + space.size()});
+    for (Index p = 0; p < m; ++p) {
+      for (Index q = 0; q < p; ++q) {
+        Values turn(d);
+        for (Index at = 0; at < space.size(); at += m) {
+          turn[at + p] = pole[at + q];
+          turn[at + q] = -pole[at + p];
+        }
+        append(std::move(turn));
+      }
+    }
+  }
+  const MatrixView table{rows.data(), std::ssize(rows) / d, d};
+  Values products(d * d);
+  algebra.multiply(table.transpose(), table, products.data());
+  return products;
+}
 
 /// Some specimens less the means of their classes, class by class.
 struct Deviations {
@@ -140,14 +176,26 @@ TypicalityParameters describe(const Training& training, const Members& members,
   TypicalityParameters classes;
   classes.means = std::move(deviations.means);
   Values rows = std::move(deviations.rows);
+  // Each class is brought to the pooled variance, or a loose one would dominate the covariance.
+  double* row = rows.data();
+  for (Index label = 0; label < std::ssize(members); ++label) {
+    const Index count = std::ssize(members[label]);
+    const auto freedom = static_cast<double>(std::max<Index>(count - 1, 0));
+    const double scale =
+        (deviations.squares[label] / variance + kScalePseudoCount) / (freedom + kScalePseudoCount);
+    rescale(1 / std::sqrt(scale), count * d, row);
+    row += count * d;
+    // A new member also differs from the estimated mean by that mean's own error.
+    classes.scales.push_back(scale * (1 + 1 / (freedom + 1)));
+  }
   Index r = d;
   if (d > kMostFullCoordinates) {
     classes.basis = spanning_basis({rows.data(), n, d}, algebra);
     r = std::ssize(classes.basis) / d;
     Values projected(n * r);
     algebra.multiply({rows.data(), n, d}, {classes.basis.data(), r, d, true}, projected.data());
+    const double outside = (sum_of_squares(rows) - sum_of_squares(projected)) / deviations.freedom;
     rows = std::move(projected);
-    const double outside = variance - sum_of_squares(rows) / deviations.freedom;
     ridge += std::max(outside, 0.0) / static_cast<double>(d - r);
   }
   classes.residual_variance = ridge;
@@ -160,6 +208,7 @@ TypicalityParameters describe(const Training& training, const Members& members,
   };
   Values pooled = scatter(0, n);
   rescale(1 / deviations.freedom, r * r, pooled.data());
+  add_scaled(variance, training.unseen.data(), std::ssize(training.unseen), pooled.data());
   const auto keep = [&](Values covariance) {
     invert_cholesky(covariance.data(), r, ridge);
     classes.whitening.insert(classes.whitening.end(), covariance.begin(), covariance.end());
@@ -168,17 +217,12 @@ TypicalityParameters describe(const Training& training, const Members& members,
   keep(pooled);
   for (Index label = 0, first = 0; label < std::ssize(members); ++label) {
     const Index count = std::ssize(members[label]);
-    const auto freedom = static_cast<double>(std::max<Index>(count - 1, 0));
-    const double scale =
-        (deviations.squares[label] / variance + kScalePseudoCount) / (freedom + kScalePseudoCount);
-    // A new member also differs from the estimated mean by that mean's own error.
-    classes.scales.push_back(scale * (1 + 1 / (freedom + 1)));
     Index covariance = 0;
     if (count > 1 && std::ssize(training.members[label]) > r) {
-      const double share = freedom / (freedom + static_cast<double>(r));
+      const auto weight = static_cast<double>(count - 1 + r);
       Values own = scatter(first, count);
-      rescale(share / (freedom * scale), r * r, own.data());
-      add_scaled(1 - share, pooled.data(), r * r, own.data());
+      rescale(1 / weight, r * r, own.data());
+      add_scaled(static_cast<double>(r) / weight, pooled.data(), r * r, own.data());
       covariance = keep(std::move(own));
     }
     classes.covariances.push_back(covariance);
@@ -234,13 +278,17 @@ TypicalityParameters fit_typicality(ShapesView shapes, const TypicalityLabels& l
 
   const LinearAlgebra built_in;
   const DenseAlgebra algebra(built_in, runner);
+  if (d <= kMostFullCoordinates) {  // With a basis, every direction has the residual variance.
+    training.unseen = unseen_directions(poles, training, space, algebra);
+  }
   TypicalityParameters result;
   Values distances(n);  // They stay 0 for specimens whose whole class was held out.
   const Index n_batches = std::ranges::max(batches) + 1;
   const auto flops = static_cast<double>(4 * n * d * std::min(d, kBasisSize));
   runner.parallel_for(n_batches + 1, flops, [&](Index batch, int) {
     Members rest = training.members;
-    for (auto& of_class : rest) std::erase_if(of_class, [&](Index i) { return batches[i] == batch; });
+    for (auto& of_class : rest)
+      std::erase_if(of_class, [&](Index i) { return batches[i] == batch; });
     TypicalityParameters classes = describe(training, rest, algebra);
     if (batch == n_batches) {
       result = std::move(classes);

@@ -113,16 +113,15 @@ Predictor neighbors(const Object& parameters, const Object& state, Index n_class
   const DistanceOptions options{choice<Metric>(parameters, "metric", kMetrics),
                                 parameters.get<bool>("allow_reflection")};
   const ShapesView stored = shapes_in(state, "shapes_");
-  return
-      [index = NeighborIndex(stored, options, execution), known = state.get<Reals>("shapes_").values,
-       stored, labels = indices_in(state, "labels_"),
-       count = parameters.get<std::int64_t>("n_neighbors"),
-       by_distance = parameters.get<std::string>("weights") == "distance",
-       n_classes](ShapesView shapes, const Execution& run) {
-        const ShapesView indexed{known.data(), stored.n, stored.k, stored.m};
-        const Neighbors found = index.query_visible(indexed, shapes, count, run);
-        return row_maxima(vote(found, count, labels, n_classes, by_distance), n_classes);
-      };
+  return [index = NeighborIndex(stored, options, execution),
+          known = state.get<Reals>("shapes_").values, stored, labels = indices_in(state, "labels_"),
+          count = parameters.get<std::int64_t>("n_neighbors"),
+          by_distance = parameters.get<std::string>("weights") == "distance",
+          n_classes](ShapesView shapes, const Execution& run) {
+    const ShapesView indexed{known.data(), stored.n, stored.k, stored.m};
+    const Neighbors found = index.query_visible(indexed, shapes, count, run);
+    return row_maxima(vote(found, count, labels, n_classes, by_distance), n_classes);
+  };
 }
 
 /// Whether a field has a value. Those that a later format version added may be absent or None.
@@ -151,7 +150,8 @@ Predictor discriminant(const Object& parameters, const Object& state, Index n_cl
       state.get<Reals>("means_").values,     state.get<Reals>("priors_").values,
       state.get<double>("confidence_")};
   check_size(stored.priors.size(), n_classes, "priors_");
-  if (has(state, "typicality_")) stored.typicality = typicality_in(state.get<Object>("typicality_"));
+  if (has(state, "typicality_"))
+    stored.typicality = typicality_in(state.get<Object>("typicality_"));
   if (has(state, "donors_")) stored.donors = shapes_in(state, "donors_");
   return [model = DiscriminantModel(stored, execution)](ShapesView shapes, const Execution& run) {
     check_view(shapes, "X");

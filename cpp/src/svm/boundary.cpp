@@ -29,7 +29,8 @@ struct Score {
 /// Each variable's group, as a number from 0 without holes.
 std::vector<Index> group_numbers(std::span<const Index> ids, std::span<const Index> groups) {
   std::vector<Index> numbers(ids.size());
-  std::ranges::transform(ids, numbers.begin(), [&](Index i) { return groups.empty() ? i : groups[i]; });
+  std::ranges::transform(ids, numbers.begin(),
+                         [&](Index i) { return groups.empty() ? i : groups[i]; });
   std::vector<Index> names = numbers;
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
@@ -68,7 +69,8 @@ SolverReport score_without(Solver& solver, const Variables& full, std::span<cons
   for (const Index i : all) solver.variables.bound(i, 0, 0);
   const SolverReport report = solver.solve(options.solver);
   const double scale = std::accumulate(full.upper.begin(), full.upper.end(), 0.0) / kept_weight;
-  for (const Index i : all) scores.push_back({-scale * solver.variables.gradient[i], full.upper[i]});
+  for (const Index i : all)
+    scores.push_back({-scale * solver.variables.gradient[i], full.upper[i]});
   return report;
 }
 
@@ -88,8 +90,12 @@ std::vector<Score> distinct(std::vector<Score> scores) {
 
 /// The value below which a new score falls with probability `share`. It is below the i-th lowest of
 /// n with probability i/(n + 1). Below the lowest, the tail is taken to be exponential.
-double predictive_quantile(const std::vector<Score>& scores, double share) {
-  const auto n = static_cast<double>(scores.size());
+///
+/// Related scores tell less than independent ones, so n is the number of groups. But a few large
+/// groups, such as two sites, count as enough to put two specimens below the value.
+double predictive_quantile(const std::vector<Score>& scores, Index n_groups, double share) {
+  const double n = std::min(static_cast<double>(scores.size()),
+                            std::max(static_cast<double>(n_groups), 2 / share));
   double total = 0;
   for (const Score& score : scores) total += score.weight;
   double before = 0;
@@ -104,7 +110,8 @@ double predictive_quantile(const std::vector<Score>& scores, double share) {
     const double part = (share - shares[above - 1]) / (shares[above] - shares[above - 1]);
     return std::lerp(scores[above - 1].value, scores[above].value, part);
   }
-  const Index count = std::min(std::ssize(scores) - 1, static_cast<Index>(kTailPerRoot * std::sqrt(n)));
+  const Index count =
+      std::min(std::ssize(scores) - 1, static_cast<Index>(kTailPerRoot * std::sqrt(n)));
   double excess = 0;
   for (Index i = 0; i < count; ++i) excess += scores[count].value - scores[i].value;
   const double exponent = 1 / static_cast<double>(std::max<Index>(count, 1));
@@ -144,7 +151,7 @@ double held_out_boundary(Solver& solver, const OneClassOptions& options, SolverR
   for (Score& score : scores) {
     if (positive) score.value = std::log(std::max(score.value, std::numeric_limits<double>::min()));
   }
-  const double quantile = predictive_quantile(distinct(std::move(scores)), options.nu);
+  const double quantile = predictive_quantile(distinct(std::move(scores)), n_groups, options.nu);
   return positive ? std::max(std::exp(quantile), std::numeric_limits<double>::min()) : quantile;
 }
 

@@ -19,7 +19,7 @@ class SvcOptions:
         C: float,
         class_weight: Sequence[float],
         balanced: bool,
-        solver: SolverOptions
+        solver: SolverOptions,
     ) -> None: ...
 
 class SvcParameters:
@@ -60,7 +60,7 @@ def fit_svc(
     options: SvcOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress
+    progress: Progress,
 ) -> SvcFit: ...
 def fit_svr(
     X: Floats,
@@ -71,7 +71,7 @@ def fit_svr(
     solver: SolverOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress
+    progress: Progress,
 ) -> SvmFit: ...
 def fit_one_class(
     X: Floats,
@@ -81,7 +81,7 @@ def fit_one_class(
     groups: Indices,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress
+    progress: Progress,
 ) -> SvmFit: ...
 def held_out_svc(
     X: Floats,
@@ -93,5 +93,5 @@ def held_out_svc(
     options: SvcOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress
+    progress: Progress,
 ) -> HeldOutScores: ...

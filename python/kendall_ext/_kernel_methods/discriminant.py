@@ -10,18 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._support.parameters import Seed
-from .._support.streams import subsample
-from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
-from .preimages import fit_preimages, group_means, preimages
-from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
-from .._support.arrays import Floats, Indices, as_floats
 from .._estimator.base import KernelEstimator, estimator, fitting
-from .._support.threads import serial_below
 from .._estimator.labels import Labels, encode_labels
-from .._support.parameters import integer
+from .._support.arrays import Floats, Indices, as_floats
+from .._support.parameters import Seed, integer
+from .._support.threads import serial_below
+from .preimages import fit_preimages, preimages
+from .spectra import largest_entry_signs
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 
 _MOST_CLASSES = 5000  # The score model's time grows with the cube of their number.
 _FEWEST_DRAWN = 5  # Members of a rare class in a tuning sample: enough for a mean and a spread.
@@ -210,7 +207,9 @@ class ShapeDiscriminant(
         held_out = scores @ axes
         self.held_out_variates_ = np.ascontiguousarray(held_out[:, :count])
         self.held_out_indices_ = sample.indices
-        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(sample.shapes, fitted @ axes[:, :count], self._equivalence, self._threads)
+        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(
+            sample.shapes, fitted @ axes[:, :count], self._equivalence, self._threads
+        )
         self._keep_classes(sample, labels[sample.indices], held_out, options.random)
         return self
 
@@ -248,7 +247,9 @@ class ShapeDiscriminant(
         return len(self.explained_variance_ratio_)
 
     def _output(self, name: str, shapes: Floats, n_threads: int) -> Floats:
-        output: Floats = getattr(self._compiled.evaluate(shapes, **{name: True}, n_threads=n_threads), name)
+        output: Floats = getattr(
+            self._compiled.evaluate(shapes, **{name: True}, n_threads=n_threads), name
+        )
         return output
 
     def _logits(self, shapes: Floats, n_threads: int) -> Floats:
@@ -258,7 +259,9 @@ class ShapeDiscriminant(
         """Both in one pass, which completes a shape with gaps only once."""
 
         def both(shapes: Floats, n_threads: int) -> Floats:
-            found = self._compiled.evaluate(shapes, scores=True, typicality=True, n_threads=n_threads)
+            found = self._compiled.evaluate(
+                shapes, scores=True, typicality=True, n_threads=n_threads
+            )
             return np.column_stack([softmax(found.scores, 1), found.typicality])
 
         table = self._by_blocks(both, X)

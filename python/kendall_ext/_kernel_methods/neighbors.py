@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from .. import _core
-from .._support.arrays import Floats, Indices
 from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._estimator.labels import Labels, encode_labels
+from .._support.arrays import Floats, Indices
 from .._support.parameters import choice, distance_options, integer
 
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin, RegressorMixin
 
 from .. import _core
-from .._support.arrays import Floats, Indices, as_vector
-from .._estimator.base import KernelEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
 from .._estimator.labels import one_per_specimen
 from .._geometry.replicates import known_groups, relate
+from .._support.arrays import Floats, Indices, as_vector
 from .._support.parameters import number
 from .._support.progress import progress_bar
 from .base import SolverEstimator, sample_weights

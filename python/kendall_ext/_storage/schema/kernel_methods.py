@@ -1,7 +1,17 @@
 """The stored estimators of _kernel_methods."""
 
-from ..fields import COUNT, DICT, ESTIMATOR, FLAG, NUMBER, Schema, floats, integers, labels, length
-from ..fields import CLASSES, KERNEL
+from ..fields import (
+    CLASSES,
+    DICT,
+    ESTIMATOR,
+    FLAG,
+    KERNEL,
+    NUMBER,
+    Schema,
+    floats,
+    integers,
+    length,
+)
 
 _EXPANSION = KERNEL | Schema(
     "gamma random_state",
@@ -23,10 +33,15 @@ _COMPONENTS = Schema(
 
 
 SCHEMAS = {
-    "ShapeKNeighborsClassifier": ESTIMATOR | CLASSES | Schema(
+    "ShapeKNeighborsClassifier": ESTIMATOR
+    | CLASSES
+    | Schema(
         "n_neighbors metric weights", {"shapes_": floats("n", "k", "m"), "labels_": integers("n")}
     ),
-    "ShapeDiscriminant": _RIDGE | CLASSES | _COMPONENTS | Schema(
+    "ShapeDiscriminant": _RIDGE
+    | CLASSES
+    | _COMPONENTS
+    | Schema(
         "priors",
         {
             "priors_": floats("c"),
@@ -39,11 +54,14 @@ SCHEMAS = {
         },
     ),
     "ShapeKernelRidge": _RIDGE | Schema("fit_intercept", {"flat_output_": FLAG}),
-    "ShapeKernelPCA": _EXPANSION | _COMPONENTS | Schema(
+    "ShapeKernelPCA": _EXPANSION
+    | _COMPONENTS
+    | Schema(
         "eigen_solver n_centers",
         {"eigenvalues_": floats("components"), "explained_variance_": floats("components")},
     ),
-    "ShapeKernelKMeans": _EXPANSION | Schema(
+    "ShapeKernelKMeans": _EXPANSION
+    | Schema(
         "n_clusters n_init max_iter n_centers",
         {
             "labels_": integers("n"),
@@ -53,5 +71,6 @@ SCHEMAS = {
             "inertia_path_": floats("steps"),
         },
     ),
-    "ShapeNystroem": _EXPANSION | Schema("n_components", {"component_indices_": integers("centers")}),
+    "ShapeNystroem": _EXPANSION
+    | Schema("n_components", {"component_indices_": integers("centers")}),
 }
