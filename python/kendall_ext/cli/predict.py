@@ -3,18 +3,19 @@
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._support.arrays import Floats
 from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
-from .._screening.imputer import LandmarkImputer
-from .._geometry.shapes import centroid_size
 from .._storage import load_with_metadata
+from .._support.arrays import Floats, Indices, present
 from ..io import Landmarks, compare_names, write_table
-from .files import check_outputs, naming, too_incomplete
+from .files import check_outputs
+from .labelling import Labeller, each_that_can
 from .reading import input_name, read_input
 from .terminal import listed, tell
 
@@ -23,32 +24,7 @@ _MOST_FAULTY = 0.25
 _MOST_UNUSUAL = 0.75
 _FEWEST_TO_JUDGE_UNUSUAL = 2
 _SIZE_MARGIN = 2.0  # Beyond the training sizes by this factor, the unit is likelier another.
-
-
-def _stages(model: Any) -> list[Any]:
-    """The estimators of ours that a shape passes through. The last makes the decisions."""
-    if hasattr(model, "steps"):
-        steps = [step for _, step in model.steps if step not in (None, "passthrough")]
-        return [stage for step in steps for stage in _stages(step)]
-    if hasattr(model, "calibrated_classifiers_"):
-        return _stages(model.calibrated_classifiers_[0].estimator)
-    return [model]
-
-
-def _shapes_within(model: Any) -> Floats | None:
-    return getattr(model, "support_vectors_", getattr(model, "shapes_", None))
-
-
-def _describe_training(model: Any, path: str) -> dict[str, Any]:
-    """What `classify --save` records, from the shapes within a model that Python saved."""
-    shapes = _shapes_within(model)
-    if shapes is None or not hasattr(model, "predict"):
-        raise ValueError(f"{path} holds a {type(model).__name__}, which does not label shapes.")
-    options = {"allow_reflection": model.allow_reflection}
-    return {
-        "reference": check_landmarks(shapes, **options).reference,
-        "imputer": LandmarkImputer(**options).fit(shapes),
-    }
+_ATYPICAL = 0.05  # The typicality below which a specimen gets a note.
 
 
 def _refuse_another_layout(
@@ -85,16 +61,24 @@ def _refuse_a_faulty_file(checks: CheckReport, n: int, name: str) -> None:
     )
 
 
-def _refuse_another_unit(shapes: Floats, name: str, earlier: list[Any], model: Any) -> None:
-    known = _shapes_within(model)
-    if known is None or not getattr(model, "size_weight", 0):
-        return
-    for stage in earlier:
-        shapes = stage.transform(shapes)
-    sizes, usual = (
-        centroid_size(x.reshape(-1, *known.shape[1:]), n_dim=model.n_dim_) for x in (shapes, known)
-    )
-    size, low, high = np.median(sizes), usual.min(), usual.max()
+def _sizes(shapes: Floats, example: Floats) -> Floats:
+    """Centroid sizes, with missing landmarks making up the share that they do in the example."""
+    there = present(shapes)[..., np.newaxis]
+
+    def size_of(points: Floats) -> Floats:
+        squares: Floats = np.nansum(
+            np.square(points - np.nanmean(points, 1, keepdims=True)), (1, 2)
+        )
+        return np.sqrt(squares)
+
+    part = size_of(np.where(there, example, np.nan)) / size_of(example[np.newaxis])
+    return size_of(np.where(there, shapes, np.nan)) / np.where(part > 0, part, 1)
+
+
+def _refuse_another_unit(shapes: Floats, name: str, known: Floats) -> None:
+    usual = _sizes(known, known[0])
+    size = np.median(_sizes(shapes.reshape(-1, *known.shape[1:]), known[0]))
+    low, high = usual.min(), usual.max()
     if not low / _SIZE_MARGIN <= size <= high * _SIZE_MARGIN:
         raise ValueError(
             f"{name} is refused: the model uses size, and knows sizes of {low:.3g} to {high:.3g}, "
@@ -103,56 +87,60 @@ def _refuse_another_unit(shapes: Floats, name: str, earlier: list[Any], model: A
         )
 
 
-def run(arguments: Namespace) -> int:
-    check_outputs([arguments.output], [*arguments.files, arguments.model])
-    model, training = load_with_metadata(arguments.model)
-    *earlier, core = _stages(model)
-    if not isinstance(training.get("imputer"), LandmarkImputer) or "reference" not in training:
-        training = {**training, **_describe_training(core, arguments.model)}
-    core.n_jobs = arguments.n_jobs
-    data, name = read_input(arguments), input_name(arguments)
-    _refuse_another_layout(data, name, core, training)
-    checks = check_landmarks(
-        data,
-        reference=training["reference"],
-        allow_reflection=core.allow_reflection,
-        n_jobs=arguments.n_jobs,
-    )
-    n = len(data)
-    if not arguments.keep_flagged:
-        _refuse_a_faulty_file(checks, n, name)
-
+def _screen(checks: CheckReport, n: int, keep_flagged: bool) -> tuple[list[list[str]], Indices]:
+    """Each specimen's notes, and the specimens that may be labelled."""
     notes: list[list[str]] = [[] for _ in range(n)]
     usable = np.ones(n, bool)
     for finding in checks:
         notes[finding.index].append(finding.kind)
-        if finding.kind == "degenerate" or (finding.grave and not arguments.keep_flagged):
+        if finding.kind == "degenerate" or (finding.grave and not keep_flagged):
             usable[finding.index] = False
             tell(f"not labelled: {finding.message}")
         elif finding.kind == "outlier":
             tell(f"warning: {finding.message}")
-    for index, reason in too_incomplete(
-        training["imputer"], data.coords, data.ids.tolist()
-    ).items():
-        if usable[index]:
-            usable[index] = False
-            tell(f"not labelled: {reason}")
-    if not usable.any():
-        raise ValueError(f"{name} has no specimen that can be labelled.")
+    return notes, np.flatnonzero(usable)
 
-    with naming(data.ids[usable].tolist()):
-        shapes = training["imputer"].transform(data.coords[usable])
-        if not arguments.keep_flagged:
-            _refuse_another_unit(shapes, name, earlier, core)
-        answers = {"predicted": model.predict(shapes)}
-        if hasattr(model, "predict_proba"):
-            answers["probability"] = model.predict_proba(shapes).max(axis=1).round(4)
+
+def run(arguments: Namespace) -> int:
+    check_outputs([arguments.output], [*arguments.files, arguments.model])
+    model, training = load_with_metadata(arguments.model)
+    labeller = Labeller(model, training.get("imputer"), arguments.model, arguments.n_jobs)
+    core = labeller.core
+    options = {"allow_reflection": core.allow_reflection, "n_jobs": arguments.n_jobs}
+    data, name = read_input(arguments), input_name(arguments)
+    _refuse_another_layout(data, name, core, training)
+    if "reference" not in training:  # `classify --save` records it, and `save` does not.
+        training["reference"] = check_landmarks(labeller.known, **options).reference
+    checks = check_landmarks(data, reference=training["reference"], **options)
+    n = len(data)
+    if not arguments.keep_flagged:
+        _refuse_a_faulty_file(checks, n, name)
+    notes, rows = _screen(checks, n, arguments.keep_flagged)
+
+    def apply(
+        step: Callable[[Floats], NDArray[Any]], inputs: Floats, rows: Indices
+    ) -> tuple[Any, Indices]:
+        results, refused = each_that_can(step, inputs)
+        for position, reason in sorted(refused.items()):
+            tell(f"not labelled: specimen {data.ids[rows[position]]} {reason}")
+        if not results:
+            raise ValueError(f"{name} has no specimen that can be labelled.")
+        return np.concatenate(results), np.delete(rows, list(refused))
+
+    shapes, rows = apply(labeller.prepare, data.coords[rows], rows)
+    answers, labelled = apply(labeller.answer, shapes, rows)
+    if getattr(core, "size_weight", 0) and not arguments.keep_flagged:
+        _refuse_another_unit(shapes[np.isin(rows, labelled)], name, labeller.known)
+
     columns: dict[str, Any] = {"id": data.ids}
-    for heading, values in answers.items():
-        if values.ndim != 1:
-            raise ValueError(f"{arguments.model} predicts several numbers; use it from Python.")
+    for heading in answers.dtype.names:
         columns[heading] = np.full(n, "", object)
-        columns[heading][usable] = values
+        columns[heading][labelled] = answers[heading]
+    if "typicality" in columns:
+        for index in labelled[answers["typicality"] < _ATYPICAL]:
+            notes[index].append("atypical")
+    elif hasattr(core, "typicality_") and core.typicality_ is None:
+        tell(f"warning: {arguments.model} is too old to tell shapes of no known class; refit it.")
     columns["note"] = [" ".join(kinds) for kinds in notes]
     write_table(arguments.output or sys.stdout, columns)
-    return int(not usable.all())
+    return int(len(labelled) < n)
