@@ -21,8 +21,8 @@ using Values = std::vector<double>;
 constexpr double kFullyTrusted = 0.01;
 // What is left of the model's say for any shape. It decides between equal priors.
 constexpr double kLeastTrust = 1e-6;
-constexpr Index kMostFusedVariates = 64;  // Beyond this, a matrix product beats KernelExpansion.
-constexpr Index kChunkNumbers = Index{1} << 22;  // Bounds the memory that completions take.
+constexpr Index kMostFusedVariates = 64;    // Beyond this, a matrix product beats KernelExpansion.
+constexpr Index kChunkNumbers = 4'000'000;  // Bounds the memory that completions take.
 
 /// Replaces scores by probabilities, and returns the constant by which they exceeded their logs.
 double to_probabilities(std::span<double> row) {

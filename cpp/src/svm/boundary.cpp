@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "support/checks.hpp"
 #include "support/random.hpp"
@@ -76,7 +77,7 @@ SolverReport score_without(Solver& solver, const Variables& full, std::span<cons
 
 /// Sorts scores and joins the equal ones, so that a copy counts as weight does.
 std::vector<Score> distinct(std::vector<Score> scores) {
-  std::ranges::stable_sort(scores, {}, &Score::value);
+  std::ranges::sort(scores, {}, [](Score score) { return std::pair(score.value, score.weight); });
   std::vector<Score> result;
   for (const Score& score : scores) {
     if (!result.empty() && score.value - result.back().value <= 1e-12 * std::abs(score.value)) {
@@ -129,7 +130,7 @@ double held_out_boundary(Solver& solver, const OneClassOptions& options, SolverR
   const Variables full = solver.variables;
   std::vector<Index> order(groups.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index i) { return full.gradient[i]; });
+  std::ranges::sort(order, {}, [&](Index i) { return std::pair(-full.gradient[i], i); });
 
   const Index n_batches = std::min(n_groups, kMostBatches);
   const double beyond_each = std::min(options.nu, 1 - options.nu) * static_cast<double>(n_groups) /

@@ -19,8 +19,8 @@ class ShapeKNeighborsClassifier(ClassifierMixin, ShapeEstimator):
     """Classify a shape by a vote of the nearest training shapes.
 
     The search is exact and never holds the distance matrix. Of equally distant shapes the first
-    is nearer, and a tied vote goes to the first class. A new shape with NaN for missing landmarks is
-    compared on those that it has, exactly as by a model fitted to them alone.
+    is nearer, and a tied vote goes to the first class. A new shape with NaN for missing landmarks
+    is compared on those that it has, exactly as by a model fitted to them alone.
 
     Parameters
     ----------

@@ -101,7 +101,7 @@ class Labeller:
         return shapes
 
     def answer(self, shapes: Floats) -> NDArray[Any]:
-        """A record for each shape: predicted, and probability and typicality if the model has them."""
+        """A record for each shape: predicted, and probability and typicality if there are any."""
         model, typicality = self.last, None
         if not hasattr(model, "predict_proba"):
             columns = {"predicted": model.predict(shapes)}
@@ -120,5 +120,7 @@ class Labeller:
                 columns["typicality"] = (
                     np.floor(typicality * 1e4) / 1e4
                 )  # 0.04999 stays below 0.05.
-        records: NDArray[Any] = np.rec.fromarrays(list(columns.values()), names=list(columns))
+        records = np.empty(len(shapes), [(name, object) for name in columns])
+        for name, column in columns.items():
+            records[name] = column
         return records
