@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import eigh
 from sklearn.cluster import KMeans
+from sklearn.covariance import LedoitWolf
 from sklearn.decomposition import KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
@@ -72,6 +73,64 @@ def discriminant(bench: Bench, n: int) -> None:
     )
 
 
+def typicality(bench: Bench, n: int) -> None:
+    work = f"`ShapeDiscriminant.typicality`, {n // 4} shapes, n={n}"
+    if not bench.wants(work):
+        return
+    X, y, new, _ = split(n, n_classes=4)
+    new[::2] *= [1, 1, -1]
+    ours = ke.ShapeDiscriminant().fit(X, y)
+    tangent = ke.TangentSpace().fit(X)
+    known = tangent.transform(X)
+    means = np.array([known[y == label].mean(axis=0) for label in range(4)])
+    within = known - means[y]
+    spread = LedoitWolf(assume_centered=True).fit(within[::2])
+    ranked = np.sort(spread.mahalanobis(within[1::2]))
+
+    def peer() -> np.ndarray:
+        points = tangent.transform(new)
+        nearest = np.min([spread.mahalanobis(points - mean) for mean in means], axis=0)
+        return 1 - np.searchsorted(ranked, nearest) / (len(ranked) + 1)
+
+    bench.compare(
+        work,
+        lambda: ours.typicality(new),
+        {"`TangentSpace` and `LedoitWolf.mahalanobis`": peer},
+        target=3,
+        agree=lambda ours, peer: abs(np.mean(ours < 0.05) - np.mean(peer < 0.05)) < 0.1,
+    )
+
+
+def gaps(bench: Bench, n: int) -> None:
+    """Every shape lacks its own 5 of 25 landmarks, so a peer must refit for each one."""
+    X, y, new, truth = split(n, n_classes=4)
+    new, truth = new[:20], truth[:20]
+    visible = np.random.default_rng(0).random((20, 25)).argsort(axis=1) >= 5
+    gappy = np.where(visible[..., None], new, np.nan)
+    cases = list(zip(new, visible, strict=True))
+
+    def refits() -> list[int]:
+        return [numpy_discriminant(X[:, kept], y, x[None, kept])[0] for x, kept in cases]
+
+    def searches() -> list[int]:
+        rows = [baselines.squared_distances(x[None, kept], X[:, kept]) for x, kept in cases]
+        return [np.bincount(y[np.argpartition(row[0], 5)[:5]]).argmax() for row in rows]
+
+    for model, peer, name in [
+        (ke.ShapeDiscriminant(), refits, f"a refit for each, {ON_MATRIX}"),
+        (ke.ShapeKNeighborsClassifier(metric="embedding"), searches, f"a search {ON_MATRIX}"),
+    ]:
+        work = f"`{type(model).__name__}.predict`, 20 shapes with their own gaps, n={n}"
+        if bench.wants(work) and (peer is searches or n <= 1000):
+            bench.compare(
+                work,
+                partial(model.fit(X, y).predict, gappy),
+                {name: peer},
+                target=3,
+                agree=lambda ours, peer: np.sum(ours != truth) <= np.sum(peer != truth) + 2,
+            )
+
+
 def pca(bench: Bench, n: int) -> None:
     X = split(n)[0]
 
@@ -135,6 +194,6 @@ def kmeans(bench: Bench, n: int) -> None:
 
 
 def run(bench: Bench) -> None:
-    for rows in (ridge, discriminant, pca, kmeans):
+    for rows in (ridge, discriminant, typicality, gaps, pca, kmeans):
         for n in (200, 1000, 4000):
             rows(bench, n)

@@ -155,6 +155,12 @@ def other_problems(bench: Bench) -> None:
     X, y = baselines.simulate(4000, 25)
     target = y + np.random.default_rng(0).normal(0, 0.2, len(y))
     gamma = ke.ShapeOneClassSVM().fit(X).gamma_
+
+    def same_scores(ours: ke.ShapeOneClassSVM, peer: OneClassSVM) -> bool:
+        """Only we go on to set the boundary from held-out scores."""
+        K = baselines.gaussian_kernel(X[:200], X, gamma)
+        return close(0.03)(ours.score_samples(X[:200]), peer.score_samples(K))
+
     for ours, peer in [
         (ke.ShapeSVR(1.0, epsilon=0.1), SVR(C=1.0, epsilon=0.1, kernel="precomputed")),
         (ke.ShapeOneClassSVM(0.1), OneClassSVM(nu=0.1, kernel="precomputed")),
@@ -168,7 +174,7 @@ def other_problems(bench: Bench) -> None:
             partial(ours.fit, X, target),
             {"NumPy closed form + LIBSVM": fit_peer},
             target=3,
-            agree=same_solution,
+            agree=same_solution if isinstance(peer, SVR) else same_scores,
         )
 
 
