@@ -16,6 +16,8 @@ def _from_version_1(kind: str, fields: Fields) -> Fields:
     if kind == "ShapeDiscriminant" and state:
         # Typicality needs the training labels, which were not stored.
         state |= {"typicality_": None, "donors_": None}
+    if kind == "LandmarkImputer":
+        parameters["method"] = "spline"  # The only one there was.
     return {**fields, "parameters": parameters, "state": state, "added": added}
 
 
