@@ -29,6 +29,9 @@ class _TableAsShapes:
         padded = self._padded(X)
         if padded is X or padded.shape[1] != self.n_landmarks_:
             return super()._new_shapes(X)
+        if not self.__sklearn_tags__().input_tags.allow_nan:
+            # Some models predict from the landmarks that are there, so leave such a row none.
+            padded[np.isnan(padded).any(axis=1)] = np.nan
         return super()._new_shapes(padded[..., None])
 
 

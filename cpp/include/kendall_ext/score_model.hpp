@@ -11,15 +11,17 @@ namespace kendall_ext {
 
 struct ScoreLabels {
   std::span<const Index> labels;  ///< From 0, with every class in use.
-  std::span<const Index> folds;   ///< From 0; equal for the specimens of one class that are held out together.
+  std::span<const Index>
+      folds;  ///< From 0; equal for the specimens of one class that are held out together.
 };
 
 /// Classes with one covariance. Matrices are row-major (n_classes, n_classes).
 struct ScoreModel {
   std::vector<double> whitening;  ///< Turns scores into units of within-class spread.
   std::vector<double> means;      ///< In those units.
-  double confidence = 0;          ///< The factor on `closeness` that best predicts the labels.
-  double loss = 0;                ///< The Brier score of the resulting probabilities.
+  /// The factor on `closeness` that best predicts the labels, less what luck would explain.
+  double confidence = 0;
+  double loss = 0;  ///< The Brier score of the probabilities, before that allowance.
 };
 
 /// Writes −√(1 + d²) for each pair of a row of `points` and one of `means`: the log-likelihood of a
