@@ -9,6 +9,7 @@ void bind_neighbors(py::module_& module);
 void bind_svm(py::module_& module);
 void bind_storage(py::module_& module);
 void bind_geometry(py::module_& module);
+void bind_sliding(py::module_& module);
 void bind_statistics(py::module_& module);
 void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
@@ -55,6 +56,7 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_svm(module);
   bindings::bind_storage(module);
   bindings::bind_geometry(module);
+  bindings::bind_sliding(module);
   bindings::bind_statistics(module);
   bindings::bind_io(module);
   bindings::bind_kernel_methods(module);

@@ -53,6 +53,8 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVR as ShapeSVR
     from ._statistics.tangent_space import TangentSpace as TangentSpace
     from ._statistics.two_sample import two_sample_test as two_sample_test
+    from ._geometry.spline import ThinPlateSpline as ThinPlateSpline
+    from ._morphometrics.sliding import SlidingLandmarks as SlidingLandmarks
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 
@@ -82,6 +84,8 @@ _LAZY = {
     "load_with_metadata": "_storage",
     "save": "_storage",
     "ShapeOneClassSVM": "_svm",
+    "ThinPlateSpline": "_geometry.spline",
+    "SlidingLandmarks": "_morphometrics.sliding",
     "ShapeSVC": "_svm",
     "ShapeSVCCV": "_svm",
     "ShapeSVR": "_svm",

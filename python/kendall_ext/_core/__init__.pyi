@@ -7,6 +7,7 @@ from .kernels import *
 from .neighbors import *
 from .screening import *
 from .shapes import *
+from .sliding import *
 from .statistics import *
 from .storage import *
 from .support import *
