@@ -1,61 +1,71 @@
-"""The thin-plate spline (Bookstein 1989), shared by the imputer and the deformation grid."""
+"""The thin-plate spline (Bookstein 1989)."""
 
-import numpy as np
-from scipy.spatial.distance import cdist
+from typing import Any
+
+from numpy.typing import ArrayLike
 
 from .. import _core
-from .._support.arrays import Floats
+from .._support.arrays import Floats, as_floats
+from .._support.parameters import threads
 
-_FLAT = 1e-7  # An axis shorter than this, relative to the longest, is rounding error.
-_COINCIDENT = 1e-6  # In units of the root mean square radius.
-_SLACK = 1e-8  # Lets coincident landmarks part, which no exact spline can.
+
+def _configuration(values: ArrayLike, name: str) -> Floats:
+    array = as_floats(values, name)
+    if array.ndim != 2:
+        raise ValueError(f"{name} must be one (k, m) configuration, got shape {array.shape}.")
+    return array.copy()
+
+
+class ThinPlateSpline:
+    """The smoothest map that takes each source landmark to its target.
+
+    The kernel is r³ on a line, r² ln r in a plane, and −r in three or more dimensions. A flat or
+    collinear source gives a spline within its own plane or line.
+
+    Parameters
+    ----------
+    source, target : array of shape (k, m)
+        They are taken as they are, and not superimposed.
+    n_jobs : int, optional
+        The number of threads; None uses all cores.
+
+    Attributes
+    ----------
+    bending_energy : float
+        tr YᵀBY for the target Y and the source's bending matrix B, in the units of the data. It is
+        0 for an affine map.
+    """
+
+    def __init__(self, source: ArrayLike, target: ArrayLike, *, n_jobs: int | None = None) -> None:
+        self._ends = _configuration(source, "source"), _configuration(target, "target")
+        self._n_jobs = n_jobs
+        self._spline = _core.ThinPlateSpline(*self._ends, False, threads(n_jobs))
+        self.bending_energy = self._spline.bending_energy
+
+    def transform(self, points: ArrayLike) -> Floats:
+        """Where the spline takes some points, (..., m). It needs no memory beside the result."""
+        array = as_floats(points, "points")
+        m = self._ends[0].shape[1]
+        if array.shape[-1:] != (m,):
+            raise ValueError(f"points must have shape (..., {m}) like source, got {array.shape}.")
+        rows = self._spline.transform(array.reshape(-1, m), threads(self._n_jobs))
+        return rows.reshape(array.shape)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return *self._ends, self._n_jobs
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        source, target, n_jobs = state
+        ThinPlateSpline.__init__(self, source, target, n_jobs=n_jobs)
 
 
 class Spline:
-    """The splines that start from one (k, m) configuration.
+    """What all splines from one (k, m) configuration share. `rank` is the dimension it spans."""
 
-    A flat or collinear configuration is treated within its own plane or line.
-    """
-
-    def __init__(self, source: Floats) -> None:
-        k = len(source)
-        _core.require_memory(40.0 * k * k, f"A spline on {k} landmarks")
-        self._centre = source.mean(axis=0)
-        _, lengths, axes = np.linalg.svd(source - self._centre, full_matrices=False)
-        self.rank = int(np.sum(lengths > _FLAT * lengths[0]))
-        self._axes = axes[: self.rank].T * (np.sqrt(k) / np.hypot.reduce(lengths))
-        self._knots = (source - self._centre) @ self._axes
-        radii = cdist(self._knots, self._knots)
-        rows = self._basis(self._knots, radii)
-        self._system = np.zeros((rows.shape[1], rows.shape[1]))
-        self._system[:k] = rows
-        self._system[k:, :k] = rows[:, k:].T
-        twins = np.flatnonzero(np.sum(radii < _COINCIDENT, axis=1) > 1)
-        self._system[twins, twins] += _SLACK
-
-    def _basis(self, points: Floats, radii: Floats) -> Floats:
-        """The kernels and affine terms at some points, (n, k + 1 + rank).
-
-        The kernels solve the biharmonic equation. Past three dimensions that solution is infinite
-        at 0, so −r, which still gives a unique interpolant, stays in use.
-        """
-        if self.rank == 1:
-            kernels = radii**3
-        elif self.rank == 2:
-            kernels = radii**2 * np.log(np.maximum(radii, 1e-300))
-        else:
-            kernels = -radii
-        return np.hstack([kernels, np.ones((len(points), 1)), points])
+    def __init__(self, source: Floats, n_threads: int = 0) -> None:
+        found = _core.bending_matrix(source, n_threads)
+        self._matrix, self.rank = found.matrix, found.rank
 
     def bending_energy(self) -> Floats:
-        """The (k, k) matrix B for which the spline to a target Y has the energy tr YᵀBY."""
-        k = len(self._knots)
-        block = np.linalg.inv(self._system)[:k, :k]
-        return np.ascontiguousarray((block + block.T) / 2)
-
-    def warp(self, target: Floats, points: Floats) -> Floats:
-        """Where the spline that takes the source to `target` takes some (n, m) points."""
-        values = np.pad(target, ((0, self.rank + 1), (0, 0)))
-        inside = (points - self._centre) @ self._axes
-        basis = self._basis(inside, cdist(inside, self._knots))
-        return basis @ np.linalg.solve(self._system, values)
+        """The (k, k) bending matrix of the source, scaled to a root mean square radius of 1."""
+        return self._matrix

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._geometry import maps
+from .._geometry.shapes import preshape
 from .._support.arrays import Floats, as_floats
 from .._support.parameters import integer, number
-from .._geometry.shapes import preshape
-from .._geometry.spline import Spline
 from . import _canvas
 from ._shapes import principal_pose
 
@@ -161,7 +161,8 @@ def deformation_grid(
     start, end = _superimposed(x, y, magnify, allow_reflection)
     n_cells = integer(n_cells, "n_cells", minimum=1, maximum=100)
     pairs = _canvas.link_pairs(links, len(start))
-    spline, m = Spline(start), start.shape[1]
+    spline = _core.ThinPlateSpline(start, end, merge_coincident=True, n_threads=0)
+    m = start.shape[1]
     if spline.rank < 2:
         raise ValueError("x is collinear, so it fixes no deformation of a grid.")
     low, high = start[:, :2].min(axis=0), start[:, :2].max(axis=0)
@@ -176,7 +177,7 @@ def deformation_grid(
     canvas: Axes = _canvas.axes(ax, m)
     drawn = [end]
     for paths in (plane[::_POINTS_PER_CELL], plane.transpose(1, 0, 2)[::_POINTS_PER_CELL]):
-        drawn.append(spline.warp(end, paths.reshape(-1, m)))
+        drawn.append(spline.transform(paths.reshape(-1, m), n_threads=0))
         _canvas.lines(canvas, drawn[-1].reshape(paths.shape), _canvas.FAINT, 0.6, zorder=1)
     _canvas.wireframe(canvas, end, pairs, _canvas.ACCENT)
     _canvas.equal_aspect(canvas, np.concatenate(drawn), bare=True)
