@@ -5,7 +5,9 @@
 namespace kendall_ext {
 namespace {
 
-/// The cosine of 30°. A vertex whose normal is farther from a face's lies on a true edge.
+// A vertex lies on a true edge if its normal is over 30° from that of a face with this share of the
+// mesh's area. Between smaller faces such angles are a scan's roughness.
+constexpr double kLargeFace = 1e-3;
 constexpr double kCrease = 0.866;
 
 using Corners = std::array<Point3, 3>;
@@ -59,6 +61,7 @@ MeshSurface::MeshSurface(std::vector<Point3> vertices, std::vector<Triangle> tri
     const Corners corners = corners_of(triangle, vertices_);
     centres.push_back(combined(corners, {1.0 / 3, 1.0 / 3, 1.0 / 3}));
     const Point3 area = area_vector(corners);
+    total_area_ += norm(area);
     for (const int vertex : triangle) normals_[vertex] += facing(area, normals_[vertex]);
   }
   for (Point3& normal : normals_) normal = unit(normal);
@@ -85,9 +88,11 @@ SurfacePoint MeshSurface::project(Point3 p, int near) const {
   tree_.search(p, limit, visit);
   // Interpolating the vertices' normals, as Phong shading does, hides the edges from the slide.
   Corners normals = corners_of(triangles_[result.near], normals_);
-  const Point3 face = unit(area_vector(corners_of(triangles_[result.near], vertices_)), normals[0]);
+  const Point3 area = area_vector(corners_of(triangles_[result.near], vertices_));
+  const Point3 face = unit(area, normals[0]);
+  const bool large = norm(area) > kLargeFace * total_area_;
   for (Point3& normal : normals) {
-    normal = std::abs(dot(normal, face)) > kCrease ? facing(normal, face) : face;
+    normal = large && std::abs(dot(normal, face)) < kCrease ? face : facing(normal, face);
   }
   result.normal = unit(combined(normals, best), face);
   return result;

@@ -183,7 +183,7 @@ SampledSurface::SampledSurface(std::span<const Point3> samples)
   }
 }
 
-std::vector<Point3> denoised(std::span<const Point3> samples, std::span<const Index> chosen) {
+std::vector<Point3> denoised(std::span<const Point3> samples) {
   const Index most = std::min(kMostNeighbours, std::ssize(samples) / 4);
   if (most < 2 * kNeighbours) return {};
   const BoxTree tree = tree_of(samples);
@@ -194,8 +194,8 @@ std::vector<Point3> denoised(std::span<const Point3> samples, std::span<const In
   };
   const auto error = [&](Index count) {
     double sum = 0;
-    const Index step = 1 + std::ssize(chosen) / kProbes;
-    for (Index i = 0; i < std::ssize(chosen); i += step) sum += norm(miss(chosen[i], count));
+    const Index step = 1 + std::ssize(samples) / kProbes;
+    for (Index i = 0; i < std::ssize(samples); i += step) sum += norm(miss(i, count));
     return sum;
   };
   Index best = kNeighbours;
@@ -206,7 +206,7 @@ std::vector<Point3> denoised(std::span<const Point3> samples, std::span<const In
   }
   if (best == kNeighbours) return {};
   std::vector<Point3> result(samples.begin(), samples.end());
-  for (const Index sample : chosen) result[sample] += miss(sample, best);
+  for (Index i = 0; i < std::ssize(samples); ++i) result[i] += miss(i, best);
   return result;
 }
 

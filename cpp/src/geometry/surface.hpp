@@ -38,6 +38,7 @@ class MeshSurface final : public Surface {
   std::vector<Point3> normals_;
   std::vector<Triangle> triangles_;
   BoxTree tree_;
+  double total_area_ = 0;  // Doubled.
 };
 
 /// A smooth surface through scattered points, by the modified quadratic Shepard method: a quadratic
@@ -77,9 +78,8 @@ class SampledSurface final : public Surface {
   std::vector<std::size_t> starts_;
 };
 
-/// The samples, with the chosen ones moved onto local quadratics, or nothing if they are clean. The
-/// number of neighbours doubles for as long as that lowers the leave-one-out error.
-[[nodiscard]] std::vector<Point3> denoised(std::span<const Point3> samples,
-                                           std::span<const Index> chosen);
+/// The samples moved onto local quadratics, or nothing if they are clean. The number of neighbours
+/// doubles for as long as that lowers the leave-one-out error.
+[[nodiscard]] std::vector<Point3> denoised(std::span<const Point3> samples);
 
 }  // namespace kendall_ext

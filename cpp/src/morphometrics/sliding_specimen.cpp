@@ -102,9 +102,17 @@ void SlidingSpecimen::interpolate_surface() {
     near_[s] = static_cast<int>(j);
   }
   // As on a curve, the search runs on a smoothed copy of a noisy surface.
-  const std::vector<Point3> smooth = denoised(start_, layout_->surface);
-  denoised_ = !smooth.empty();
-  surface_ = denoised_ ? std::make_unique<SampledSurface>(smooth) : std::move(surface);
+  std::vector<Point3> sliders;
+  sliders.reserve(layout_->surface.size());
+  for (const Index j : layout_->surface) sliders.push_back(start_[j]);
+  sliders = denoised(sliders);
+  denoised_ = !sliders.empty();
+  if (denoised_) {
+    std::vector<Point3> smooth = start_;
+    for (std::size_t s = 0; s < sliders.size(); ++s) smooth[layout_->surface[s]] = sliders[s];
+    surface = std::make_unique<SampledSurface>(smooth);
+  }
+  surface_ = std::move(surface);
 }
 
 void SlidingSpecimen::locate_on_curves(bool smoothed) {
