@@ -23,10 +23,10 @@ inline double plain_log(double x) {
   constexpr auto kOne = std::bit_cast<std::uint64_t>(1.0);
   constexpr auto kLeast = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
   const auto bits = std::bit_cast<std::uint64_t>(x);
-  const std::uint64_t biased = (bits + (kOne - kLeast)) >> 52;
+  const std::uint64_t biased = (bits + (kOne - kLeast)) >> 52U;
   const double e =
       std::bit_cast<double>(biased | std::bit_cast<std::uint64_t>(0x1p52)) - (0x1p52 + 1023);
-  const auto f = std::bit_cast<double>(bits + kOne - (biased << 52));
+  const auto f = std::bit_cast<double>(bits + kOne - (biased << 52U));
   const double s = (f - 1) / (f + 1);
   const double z = s * s;
   const double z2 = z * z;
