@@ -75,13 +75,13 @@ def test_points_stay_on_their_curve_and_in_order(seed, m, noise, criterion):
             assert np.all(np.diff(places) > 0)
 
 
-@pytest.mark.parametrize(("ring", "spike"), [(False, 2), (True, 3)])
-def test_points_that_are_pulled_past_each_other_keep_their_order(ring, spike):
+@pytest.mark.parametrize("ring", [False, True])
+def test_points_that_are_pulled_past_each_other_keep_their_order(ring):
     X, (curve,) = outlines(8, 40, spacing_seed=1)
     model = ke.SlidingLandmarks(curves=[curve + [1] * ring], criterion="procrustes").fit(X)
-    spiked = X[0].copy()
-    spiked[17:24] *= spike
-    places = on_polyline(model.transform(spiked), spiked[curve])[1]
+    dented = X[0].copy()
+    dented[14:27] *= -0.1
+    places = on_polyline(model.transform(dented), dented[curve])[1]
     gaps = np.diff(np.r_[places, places[0]]) % 40
     assert gaps.sum() == pytest.approx(40)
     assert 0.01 < gaps.min() < 0.1

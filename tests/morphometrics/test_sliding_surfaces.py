@@ -58,6 +58,16 @@ def test_without_a_mesh_points_stay_on_the_true_surface(criterion):
     assert off_surface(slid) < 0.03 * np.abs(slid - shapes).max()
 
 
+@criteria
+def test_points_on_a_sparse_surface_come_to_rest(criterion):
+    shapes, surface = surfaces(5, 30, spacing_seed=1, every=5, noise=0.03)
+    loose, tight = (
+        ke.SlidingLandmarks(surface=surface, criterion=criterion, tol=tol).fit_transform(shapes)
+        for tol in (1e-4, 1e-8)
+    )
+    assert ke.distance(loose, tight).max() < 1e-3
+
+
 def test_a_dense_curve_can_border_a_surface():
     def sample(seed):
         shapes, surface = surfaces(5, 80, spacing_seed=seed, lowest=0.15)

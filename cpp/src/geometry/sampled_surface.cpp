@@ -210,8 +210,8 @@ std::vector<Point3> denoised(std::span<const Point3> samples) {
   return result;
 }
 
-/// One Newton step from p towards a patch.
-SurfacePoint SampledSurface::on_patch(int sample, Point3 p) const {
+/// The distance of p from a patch, to first order.
+SampledSurface::Offset SampledSurface::offset_from(int sample, Point3 p) const {
   const Patch& patch = patches_[sample];
   const auto& h = patch.height;
   const Point3 v_axis = cross(patch.normal, patch.u_axis);
@@ -223,7 +223,7 @@ SurfacePoint SampledSurface::on_patch(int sample, Point3 p) const {
   const Point3 gradient = patch.normal - (h[0] + 2 * h[2] * u + h[3] * v) * patch.u_axis -
                           (h[1] + h[3] * u + 2 * h[4] * v) * v_axis;
   const double scale = 1 / norm(gradient);
-  return {p - above * scale * scale * gradient, scale * gradient, sample};
+  return {scale * above, scale * gradient};
 }
 
 SurfacePoint SampledSurface::project(Point3 p, int near) const {
@@ -239,22 +239,24 @@ SurfacePoint SampledSurface::project(Point3 p, int near) const {
     p = samples_[near] + reach * unit(p - samples_[near]);
     look_around();
   }
-  const SurfacePoint first = on_patch(nearby[0].sample, p);
-  if (nearby[0].squared_distance == 0) return first;
-  // Shepard's weights (1/d − 1/R)² fall to zero at the first sample that is left out.
+  // Shepard's weights (1/d − 1/R)² fall to zero at the first sample that is left out. They are
+  // scaled by the nearest d², and that sample keeps some weight even if all are equally far.
   const double nearest = std::sqrt(nearby[0].squared_distance);
-  const double edge = nearest / std::sqrt(nearby.back().squared_distance);
-  double total = (1 - edge) * (1 - edge) + 1e-30;  // Positive even if all are equally far.
-  Point3 position = total * first.position;
-  Point3 normal = total * first.normal;
-  for (Index i = 1; i < kBlended; ++i) {
+  const double edge = nearest > 0 ? nearest / std::sqrt(nearby.back().squared_distance) : 0;
+  const Offset first = offset_from(nearby[0].sample, p);
+  double total = (1 - edge) * (1 - edge) + 1e-30;
+  Offset sum{total * first.height, total * first.normal};
+  for (Index i = 1; i < kBlended && nearest > 0; ++i) {
     const double root = nearest / std::sqrt(nearby[i].squared_distance) - edge;
-    const SurfacePoint other = on_patch(nearby[i].sample, p);
+    const Offset other = offset_from(nearby[i].sample, p);
+    const double signed_weight = std::copysign(root * root, dot(other.normal, first.normal));
     total += root * root;
-    position += root * root * other.position;
-    normal += root * root * facing(other.normal, first.normal);
+    sum.height += signed_weight * other.height;
+    sum.normal += signed_weight * other.normal;
   }
-  return {(1 / total) * position, unit(normal), first.near};
+  // The surface is where the blended height is zero, so a point on it does not move again.
+  const Point3 normal = unit(sum.normal);
+  return {p - sum.height / total * normal, normal, nearby[0].sample};
 }
 
 }  // namespace kendall_ext

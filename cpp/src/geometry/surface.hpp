@@ -67,10 +67,15 @@ class SampledSurface final : public Surface {
     bool spans_plane;
   };
 
+  struct Offset {
+    double height;
+    Point3 normal;
+  };
+
   [[nodiscard]] std::span<const int> neighbours(int sample) const {
     return {&neighbours_[starts_[sample]], starts_[sample + 1] - starts_[sample]};
   }
-  [[nodiscard]] SurfacePoint on_patch(int sample, Point3 p) const;
+  [[nodiscard]] Offset offset_from(int sample, Point3 p) const;
 
   std::vector<Point3> samples_;
   std::vector<Patch> patches_;
