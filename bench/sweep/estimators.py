@@ -32,6 +32,12 @@ def _machines(s: Sample) -> Iterator[Job]:
         return baselines.gaussian_kernel(X, None)
 
     def fits(ours: Any, theirs: Any) -> Any:
+        if isinstance(theirs, OneClassSVM):  # Ours takes its intercept from held-out scores.
+            return on(
+                s,
+                lambda X: ours.fit(X).score_samples(X[:1]),
+                lambda X: theirs.fit(K := gram(X)).score_samples(K[:1]),
+            )
         return on(
             s, lambda X: ours.fit(X, s.y).intercept_, lambda X: theirs.fit(gram(X), s.y).intercept_
         )

@@ -5,7 +5,7 @@
 
 int main() {
   int failures = 0;
-  for (const auto test : {testing::test_gaps, testing::test_kernels, testing::test_statistics, testing::test_svm,
+  for (const auto test : {testing::test_gaps, testing::test_kernels, testing::test_sliding, testing::test_statistics, testing::test_svm,
                           testing::test_storage}) {
     try {
       test();

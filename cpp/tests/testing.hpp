@@ -62,6 +62,7 @@ struct Sample {
 
 void test_gaps();
 void test_kernels();
+void test_sliding();
 void test_statistics();
 void test_svm();
 void test_storage();

@@ -57,6 +57,8 @@ if TYPE_CHECKING:
     from ._statistics.two_sample import two_sample_test as two_sample_test
     from ._morphometrics.symmetry import BilateralSymmetry as BilateralSymmetry
     from ._morphometrics.outlines import OutlineLandmarks as OutlineLandmarks
+    from ._geometry.spline import ThinPlateSpline as ThinPlateSpline
+    from ._morphometrics.sliding import SlidingLandmarks as SlidingLandmarks
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 
@@ -90,6 +92,8 @@ _LAZY = {
     "load_with_metadata": "_storage",
     "save": "_storage",
     "ShapeOneClassSVM": "_svm",
+    "ThinPlateSpline": "_geometry.spline",
+    "SlidingLandmarks": "_morphometrics.sliding",
     "ShapeSVC": "_svm",
     "ShapeSVCCV": "_svm",
     "ShapeSVR": "_svm",

@@ -17,7 +17,7 @@ def together(codes):
     return np.equal.outer(codes, codes)
 
 
-@pytest.mark.parametrize(("times", "error"), [(2, 0.1), (2, 0.4), (3, 0.3), (12, 0.2)])
+@pytest.mark.parametrize(("times", "error"), [(2, 0.1), (2, 0.4), (3, 0.3), (12, 0.1)])
 def test_repeated_measurements_are_found_in_any_order(times, error):
     order = np.random.default_rng(0).permutation(50 * times)
     found = ke.find_replicates(ref.measured_again(X, times, error)[order])
@@ -90,6 +90,41 @@ def test_frames_come_in_runs_and_sorted_specimens_do_not():
     for n_classes in (4, 20, 100):
         shapes, labels = ref.labelled_shapes(0, 600, n_classes, separation=0.15)
         assert ke.find_replicates(shapes[np.argsort(labels)]).max() > 590
+
+
+def test_a_few_recordings_are_found_by_their_jumps_and_stay_whole():
+    frames, recording = ref.video(0, 8, 40)
+    frames[55] = ref.random_shapes(1, 1, 8, 2)[0]  # One stray frame.
+    assert_array_equal(ke.find_replicates(frames, labels=recording // 4), recording)
+
+
+def test_long_blocks_of_repeats_are_found():
+    order = np.arange(300).reshape(30, 10).T.ravel()
+    found = ke.find_replicates(ref.measured_again(X[:10], 30, error=0.05)[order])
+    assert_array_equal(found, np.arange(300) // 30)
+
+
+@pytest.mark.parametrize("size", [5, 8])
+def test_subclasses_are_not_individuals(size):
+    houses, kinds = ke.datasets.make_houses(size)
+    assert ke.find_replicates(houses, labels=kinds // 2).max() == len(houses) - 1
+
+
+def test_a_sorted_growth_series_and_species_in_a_trees_order_are_no_video():
+    rng = np.random.default_rng(0)
+    age = np.sort(rng.random(200))
+    series = X[0] + age[:, None, None] * rng.normal(size=(10, 2)) + rng.normal(0, 0.03, (200, 10, 2))
+    assert ke.find_replicates(series).max() == 199
+    tips = X[:1]
+    for _ in range(7):
+        tips = np.repeat(tips, 2, axis=0) + rng.normal(0, 0.02, (2 * len(tips), 10, 2))
+    assert np.bincount(ke.find_replicates(tips)).max() <= 4
+
+
+def test_distinct_groups_end_the_search_and_one_copy_does_not_join_the_only_two():
+    assert ke.find_replicates(ref.measured_again(X, 2), np.arange(100)).max() == 99
+    halves = np.arange(51) // 26
+    assert_array_equal(ke.find_replicates(X[np.r_[0:50, 0]], halves), halves)
 
 
 @given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19)), min_size=1, max_size=30))

@@ -117,12 +117,12 @@ def test_replicates_are_found_and_do_not_cause_overfitting():
     found = ke.find_replicates(copies)
     assert_array_equal(found, np.tile(np.arange(60), 3))
     once = ke.ShapeKernelRidge().fit(X[:60], y[:60]).score(X[60:], y[60:])
-    thrice, numbered = (
+    thrice, singly = (
         ke.ShapeKernelRidge().fit(copies, np.tile(y[:60], (3, 1)), groups).score(X[60:], y[60:])
         for groups in (None, np.arange(180))
     )
     assert thrice > once - 0.02
-    assert numbered > once - 0.02  # Groups that leave the copies apart do not switch the search off.
+    assert singly < once - 0.1
 
 
 @pytest.mark.parametrize(

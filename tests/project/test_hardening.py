@@ -83,7 +83,7 @@ KEEP_UNITS = {"BilateralSymmetry", "SlidingLandmarks"}
 EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
-ELSEWHERE |= {"resample_curve"}
+ELSEWHERE |= {"resample_curve", "ThinPlateSpline"}
 ELSEWHERE |= {"SpecimenError", "available_threads", "instruction_set"}
 
 

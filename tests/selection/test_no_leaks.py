@@ -78,6 +78,20 @@ def test_one_group_for_each_class_is_refused():
     for fit in (ke.ShapeSVCCV().fit, ke.evaluate_classifier):
         with pytest.raises(ValueError, match="holds whole classes out"):
             fit(X, y, groups=y)
+    with pytest.raises(ValueError, match="two classes with at least 2 independent"):
+        ke.leave_one_out(ke.ShapeSVC(), X, y, groups=y)
+
+
+def test_a_copy_does_not_stop_a_nested_leave_one_out():
+    X, y = ref.labelled_shapes(0, 12, separation=0.5)
+    X[1], y[1] = X[0], y[0]
+    assert_array_equal(ke.leave_one_out(ke.ShapeSVCCV(Cs=[10], cv="loo"), X, y), y)
+
+
+def test_a_series_that_is_sorted_by_its_target_is_held_out_singly():
+    frames = ref.video(0, 1, 100)[0]
+    predicted = ke.leave_one_out(ke.ShapeKernelRidge(alpha=0.01, gamma="scale"), frames, range(100))
+    assert np.std(predicted - np.arange(100)) < 4
 
 
 @pytest.mark.parametrize(("size", "shared"), [(1, False), (4, False), (4, True)])

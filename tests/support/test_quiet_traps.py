@@ -32,7 +32,7 @@ def test_a_data_frame_is_read_by_its_header(frame, n_dim, tmp_path):
     model = ke.load(tmp_path / "m.kem")
     expected = plain.predict_proba(X)
     assert_allclose(plain.predict_proba(frame), expected)
-    for same in (X, frame, frame.iloc[:, ::-1], frame.to_numpy()):
+    for same in (X, frame, frame.iloc[:, ::-1], frame.to_numpy(), frame.to_numpy().tolist()):
         assert_allclose(model.predict_proba(same), expected)
     with pytest.raises(ValueError, match="missing"):
         model.predict(frame.drop(columns=frame.columns[1]))

@@ -10,6 +10,7 @@ from .neighbors import *
 from .outlines import *
 from .screening import *
 from .shapes import *
+from .sliding import *
 from .statistics import *
 from .storage import *
 from .support import *

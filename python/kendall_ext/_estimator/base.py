@@ -167,8 +167,9 @@ class ShapeEstimator(BaseEstimator):
         """The (k, m) positions of the coordinates in a new table, if any header tells them."""
         trained: Indices | None = vars(self).get("coordinate_columns_")
         if type(X) is np.ndarray or not hasattr(X, "columns"):  # Perhaps a data frame's values.
-            table = trained is not None and getattr(X, "shape", ())[1:] == (self.n_features_in_,)
-            return trained if table else None
+            if trained is None or not np.iterable(X):
+                return None
+            return trained if np.shape(next(iter(X), ())) == (self.n_features_in_,) else None
         if "feature_names_in_" not in vars(self):
             return named_columns(X, "X", self.n_dim_)
         if trained is None:  # The names told no layout, and are checked as scikit-learn does.

@@ -37,3 +37,12 @@ def require_testable_classes(labels: Indices, folds: Folds) -> None:
             "cv holds whole classes out, so no choice is better than another. At least two classes "
             "need specimens, or groups, in two folds or more."
         )
+
+
+def require_groups_in_classes(labels: Indices, groups: Indices, fewest: int, method: str) -> None:
+    cells = np.unique(labels * len(labels) + groups)
+    if np.count_nonzero(np.bincount(cells // len(labels)) >= fewest) < 2:
+        raise ValueError(
+            f"{method} needs two classes with at least {fewest} independent specimens each. Those "
+            "with one group or id, and near-copies, count as one; see find_replicates."
+        )

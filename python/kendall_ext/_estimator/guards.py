@@ -6,7 +6,7 @@ from types import FrameType
 from .. import _core
 from .._support.arrays import Floats
 
-_SAME_SIZE = 1e-3  # Of the size: the rounding of aligned coordinates in a file, and no real spread.
+_SAME_SIZE = 5e-3  # Of the size: the rounding of aligned coordinates in a file, and no real spread.
 _FEWEST_SIZES = 3  # Two specimens can agree by chance.
 
 

@@ -23,6 +23,7 @@ _NEIGHBORS = 24  # Those beyond the largest set show the dimension d.
 _FEWEST_SETS = 3  # Two tight sets are likelier two kinds of specimen than two individuals.
 _SAME = 1e-9  # A distance that rounding alone explains.
 _WEAKEST_GAP = 0.85  # In many dimensions a slighter gap can be significant, but leaks little.
+_WEAKEST_GAP_OF_MANY = 0.35  # Beyond _MOST_ROUNDS members, a looser set is likelier a subclass.
 _FALSE_DISCOVERY_RATE = 0.05
 _RECIPROCAL_BY_CHANCE = 0.62  # The share of reciprocal neighbours in a plane; less beyond.
 _MOST_ROUNDS = 4  # Of measuring every specimen. More of them leave gaps.
@@ -86,7 +87,7 @@ def _dimension(distances: Floats, size: int) -> float:
 def _isolated_sets(distances: Floats, neighbors: Indices, size: int) -> tuple[Indices, Floats]:
     """The sets of this size, one in each row, and each one's largest ratio across its gap."""
     ratios = distances[:, size - 2] / distances[:, size - 1]
-    rows = np.flatnonzero(ratios < _WEAKEST_GAP)
+    rows = np.flatnonzero(ratios < (_WEAKEST_GAP if size <= _MOST_ROUNDS else _WEAKEST_GAP_OF_MANY))
     seen = np.full((len(ratios), size), -1)
     seen[rows] = np.sort(np.column_stack([rows, neighbors[rows, : size - 1]]), axis=1)
     sets = seen[rows[seen[rows, 0] == rows]]
@@ -153,23 +154,23 @@ def _filed_in_rounds(nearest: Indices, known: Indices) -> list[Indices]:
 
 
 def _are_classes(sets: Indices, labels: Indices) -> Mask:
-    """For each specimen, whether its set is most of every class in it.
+    """For each specimen, whether its set is over a third of every class in it.
 
-    Such a set is a tight class, not one individual. `sets` holds each specimen's lowest partner.
+    Such a set is a tight class, or one sex of it, not one individual. `sets` holds each specimen's lowest partner.
     """
     cells = np.unique(sets * (labels.max() + 1) + labels, return_inverse=True)[1]
-    minor = 2 * np.bincount(cells)[cells] <= np.bincount(labels)[labels]
+    minor = _FEWEST_SETS * np.bincount(cells)[cells] <= np.bincount(labels)[labels]
     result: Mask = np.bincount(sets, minor)[sets] == 0
     return result
 
 
 def near_copies(
-    shapes: Floats, known: Indices, labels: Indices, equivalence: _core.Equivalence, n_threads: int
+    shapes: Floats, known: Indices, labels: Indices, blocks: Indices | None, equivalence: _core.Equivalence, n_threads: int
 ) -> Indices:
     """For each specimen, the first member of its set of copies and near-copies.
 
     Sets within one group of `known` are not tested: their number must not ease the test for those
-    that would join two groups.
+    that would join two groups. `blocks` are further sets, as each row's first, of any size.
     """
     n = len(shapes)
     if n < 2:
@@ -178,6 +179,7 @@ def near_copies(
     rows, ranks = np.nonzero(distances <= _SAME)
     levels = [components(n, [Links(rows, neighbors[rows, ranks])])] if len(rows) else []
 
+    levels += [] if blocks is None else [blocks]
     nearest = neighbors[:, 0]
     for sets in (
         *_significant_sets(distances, neighbors, known),

@@ -9,7 +9,7 @@ from .. import _core
 from .._support.arrays import Floats, Indices, as_shapes, present
 from .._support.errors import SpecimenError, renumbered
 from .._support.parameters import as_equivalence, threads
-from .frame_runs import frame_runs
+from .frame_runs import find_recordings, frame_runs
 from .near_copies import Links, components, near_copies
 
 
@@ -94,8 +94,13 @@ def relate(
     labels: Indices | None,
     equivalence: _core.Equivalence,
     n_threads: int,
+    *,
+    sorted_by_value: bool = False,
 ) -> Relations:
-    """Adds to the `known_groups` what the shapes themselves show. Labels are codes from 0."""
+    """Adds to the `known_groups` what the shapes themselves show. Labels are codes from 0.
+
+    Rows that are `sorted_by_value`, such as by age, follow each other without being frames.
+    """
     n = len(shapes)
     mirror = _core.Equivalence(equivalence.allow_reflection)  # A copy may be in another unit.
     with np.errstate(over="ignore", invalid="ignore"):
@@ -103,16 +108,32 @@ def relate(
     _core.centroid_size(shapes, n_threads)  # So that an error gives the specimen's own index.
     classes = np.zeros(n, np.intp) if labels is None else labels
     given = np.arange(n) if known is None else _renumber(known)
-    copies = near_copies(shapes, given, classes, mirror, n_threads)
-    joins = np.bincount(copies, given != given[copies])[copies] > 0
-    roots = copies
+    if known is not None and given.max() == n - 1:  # The caller vouches that all are independent.
+        return Relations(given, [], False)
+    # Groups that are named say which rows belong together, unless they are only a few repeats.
+    in_order = 2 * given.max() >= n and not sorted_by_value
+    recordings = find_recordings(shapes, classes, mirror, n_threads) if in_order else None
+    stills = recordings.firsts if recordings and not recordings.move else None
+    roots = copies = near_copies(shapes, given, classes, stills, mirror, n_threads)
     if known is not None:
         roots = components(n, [_to_first(given), Links(np.arange(n), copies)])
-    # Groups that are named say which frames belong together, unless they are only a few repeats.
-    runs = frame_runs(shapes, classes, mirror, n_threads) if 2 * given.max() >= n else None
-    if runs is not None:
-        roots = runs[roots]  # A copy goes with its original, and so never chains two runs.
-    return Relations(_renumber(roots), groups_with_company(np.where(joins, copies, np.arange(n))), runs is not None)
+        if roots.max() == 0:  # A stray copy that joins the only groups would leave nothing to test.
+            return Relations(given, [], False)
+    joins = np.bincount(copies, given != given[copies])[copies] > 0
+    sets = groups_with_company(np.where(joins, copies, np.arange(n)))
+    if recordings and recordings.move:
+        # A copy goes with its original, and so never chains two runs.
+        return Relations(_renumber(frame_runs(recordings.firsts, classes)[roots]), sets, True)
+    return Relations(_renumber(roots), sets, False)
+
+
+def is_sorted(values: ArrayLike) -> bool:
+    """Whether some column of these numbers, one row for each specimen, rises or falls throughout."""
+    table = np.asarray(values)
+    if table.dtype.kind not in "fiu" or table.ndim > 2:
+        return False
+    steps = np.sign(np.diff(table.astype(np.float64), axis=0))
+    return bool(np.any(steps.any(axis=0) & ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0))))
 
 
 def find_replicates(
@@ -135,11 +156,12 @@ def find_replicates(
     X : array of shape (n, k, m), or the result of `read_landmarks`
         NaN marks what is missing.
     groups : array of shape (n,), optional
-        Equal for specimens that are known to be related, such as the leaves of one plant.
+        Equal for specimens that are known to be related, such as the leaves of one plant. A
+        value of its own for every specimen says that all are independent, and ends the search.
     ids : array of shape (n,), optional
         By default those of X, if it has any.
     labels : array of shape (n,), optional
-        Classes. A tight set that is most of its class is then not taken for one individual.
+        Classes. A tight set that is much of its class is then not taken for one individual.
 
     Returns
     -------

@@ -12,7 +12,7 @@ from .. import _core
 from .._support.arrays import Floats, Indices
 from .._support.parameters import generator, number
 from .._support.streams import ShapeStream, subsample
-from .._geometry.replicates import relate
+from .._geometry.replicates import is_sorted, relate
 from .held_out import Folds
 from .low_rank import SAMPLE_SIZE, Span, center_count, require_matrices
 from .ridge_solvers import Solution, Spectrum, exact_spectrum, solve_by_cholesky
@@ -119,7 +119,9 @@ class _Problem:
             raise ValueError("Holding a specimen out needs at least two, but X has 1 sample.")
         known, labels = (None if a is None else a[indices] for a in (self.known, self.targets.labels))
         equivalence = self.options.kernel.equivalence
-        return relate(shapes, known, labels, equivalence, self.stream.n_threads).codes
+        ordered = labels is None and is_sorted(self.targets.values[indices])
+        n_threads = self.stream.n_threads
+        return relate(shapes, known, labels, equivalence, n_threads, sorted_by_value=ordered).codes
 
     def sample(self, indices: Indices, shapes: Floats, codes: Indices) -> Sample:
         folds = Folds(codes)

@@ -11,7 +11,6 @@ from .._estimator.transformer import LandmarkEditor
 from .. import _core
 from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._geometry.mirror import check_pairs, is_auto, pairs_for, partners
-from .._geometry.spline import Spline
 from .._support.arrays import Floats, Mask, present
 from .._support.errors import SpecimenError, renumbered
 from .._support.iteration import mean_options, warn_unless
@@ -34,8 +33,8 @@ class _SplineImputer:
 
     def impute(self, shapes: Floats, n_threads: int) -> "_core.Completion":
         if self._system is None:
-            spline = Spline(self._mean)
-            self._system = spline.bending_energy(), spline.rank + 1
+            bending = _core.bending_matrix(self._mean, n_threads)
+            self._system = bending.matrix, bending.rank + 1
         return _core.impute(shapes, *self._system, n_threads)
 
 

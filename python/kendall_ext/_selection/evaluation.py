@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
+from .._estimator.folds import require_groups_in_classes
 from .._estimator.folds import Folds, require_testable_classes, stratified_folds
 from .._estimator.labels import Labels, encode_labels
 from .._geometry.replicates import known_groups, relate
@@ -73,6 +74,7 @@ def cross_validate(
     shapes: Floats,
     labels: Labels,
     groups: Indices,
+    imputer: Any,
     steps: Sequence[Any],
     options: dict[str, Any],
     verbose: bool,
@@ -84,14 +86,15 @@ def cross_validate(
     most = 10 if len(shapes) < _MANY_SPECIMENS else 5
     folds = stratified_folds(codes, groups, most, shuffle=True)
     require_testable_classes(codes, folds)
+    if model in ("svm", "knn"):  # One each for the outer test, the inner test and training.
+        require_groups_in_classes(codes, groups, 3, "Nested cross-validation")
     gappy, predicted = np.isnan(shapes).any(), np.empty_like(labels)
     with progress_bar(verbose, "Cross-validating") as progress:
         for done, (train, test) in enumerate(folds, 1):
             complete, new = shapes, shapes[test]
             with renumbered(train):
                 if gappy:
-                    imputer: Any = LandmarkImputer(**options)
-                    complete = shapes.copy()
+                    imputer, complete = clone(imputer), shapes.copy()
                     complete[train] = imputer.fit_transform(shapes[train])
                 fitted = fit_classifier(model, complete, labels, groups, train, steps, options)
             with renumbered(test):
@@ -147,5 +150,5 @@ def evaluate_classifier(
     classes, codes = encode_labels(y, len(shapes))
     known = known_groups(X, len(shapes), groups)
     related = relate(shapes, known, codes, as_equivalence(allow_reflection), threads(n_jobs)).codes
-    options = {"allow_reflection": allow_reflection, "n_jobs": n_jobs}
-    return cross_validate(model, shapes, classes[codes], related, (), options, verbose)
+    options: dict[str, Any] = {"allow_reflection": allow_reflection, "n_jobs": n_jobs}
+    return cross_validate(model, shapes, classes[codes], related, LandmarkImputer(**options), (), options, verbose)

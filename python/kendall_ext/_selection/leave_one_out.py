@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
+from .._geometry.replicates import is_sorted
+from .._estimator.folds import require_groups_in_classes
 from .._support.arrays import as_floats
 from .._estimator.base import ShapeEstimator
 from .._geometry.replicates import groups_with_company
@@ -29,7 +31,9 @@ def _related(estimator: Any, X: Any, targets: Labels, groups: ArrayLike | None) 
     given, name = (targets, "y") if isinstance(ours[0], GeodesicRegression) else (X, "X")
     shapes = as_shapes(given, name, ours[0].n_dim)[0]
     labels = encode(targets, "y", n) if is_classifier(estimator) else None
-    return relate(shapes, known, labels, ours[-1]._equivalence, ours[-1]._threads).codes
+    ordered = labels is None and is_sorted(X if name == "y" else targets)
+    last = ours[-1]
+    return relate(shapes, known, labels, last._equivalence, last._threads, sorted_by_value=ordered).codes
 
 
 def leave_one_out(
@@ -70,6 +74,8 @@ def leave_one_out(
     if related.max() == 0:
         raise ValueError("groups and the copies in X leave one group, so none can be held out.")
     tests = groups_with_company(related)
+    if tests and is_classifier(estimator):
+        require_groups_in_classes(encode(targets, "y", n), related, 2, "Leave-one-out")
     alone = np.flatnonzero(np.bincount(related)[related] == 1)
 
     model, parts = clone(estimator), []

@@ -39,6 +39,5 @@ def refit(estimator: Any, rows: Any, targets: Labels, groups: Indices, train: In
         if isinstance(stage, ShapeDiscriminant) and stage.priors is None:
             classes, counts = np.unique(targets, return_counts=True)
             stage.priors = counts[np.isin(classes, targets[train])]
-    n_groups = len(np.unique(groups[train]))
-    argument = _group_argument(model) if 1 < n_groups < len(train) else None
+    argument = _group_argument(model) if np.ptp(groups[train]) > 0 else None
     return model.fit(rows[train], targets[train], **({argument: groups[train]} if argument else {}))

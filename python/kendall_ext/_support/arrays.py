@@ -61,7 +61,7 @@ def named_columns(X: Any, name: str, n_dim: int | None) -> Indices | None:
 
 def from_columns(table: Any, columns: Indices, name: str) -> Floats:
     """The shapes in these columns of a data frame or an array. Other columns may hold text."""
-    rows = table.iloc if hasattr(table, "iloc") else table
+    rows = table.iloc if hasattr(table, "iloc") else table if hasattr(table, "shape") else np.array(table, object)
     return as_floats(rows[:, columns.ravel().tolist()], name).reshape(-1, *columns.shape)
 
 

@@ -1,5 +1,6 @@
 """Support vector classification with gamma and C chosen by cross-validation."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -149,19 +150,22 @@ class ShapeSVCCV(OneVsOneClassifier):
     ) -> Folds | None:
         """The folds, or None for leave-one-out."""
         if isinstance(self.cv, LeaveOneOut) or (isinstance(self.cv, str) and self.cv == "loo"):
-            if groups is not None:
-                raise ValueError("Leave-one-out would split the groups; use cv=LeaveOneGroupOut().")
             return None
         specimens = np.arange(len(shapes))
         try:
             splitter = check_cv(self.cv, labels, classifier=True)
             is_count = self.cv is None or isinstance(self.cv, int | np.integer)
-            if is_count and groups is not None:
-                splits = StratifiedGroupKFold(splitter.get_n_splits()).split(shapes, labels, related)
-            elif is_count and related.max() + 1 < len(shapes):
+            n_groups = int(related.max()) + 1
+            if not is_count or n_groups == len(shapes):
+                with warnings.catch_warnings():
+                    if n_groups == len(shapes):  # Then nothing is lost if a splitter ignores them.
+                        warnings.filterwarnings("ignore", "The groups parameter is ignored")
+                    splits = splitter.split(shapes, labels, groups)
+            elif groups is None:
                 splits = stratified_folds(labels, related, splitter.get_n_splits(), shuffle=False)
             else:
-                splits = splitter.split(shapes, labels, groups)
+                count = max(2, min(splitter.get_n_splits(), n_groups))
+                splits = StratifiedGroupKFold(count).split(shapes, labels, related)
             folds = [(specimens[train], specimens[test]) for train, test in splits]
         except IndexError as error:
             raise ValueError(f"cv gave indices that do not fit X: {error}") from error

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .structure import add_structure
 from .. import _core
 from .reading import add_input
 from .terminal import tell
@@ -31,7 +32,9 @@ def _add_classify(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--label", required=True, metavar="COLUMN", help="the column of classes")
     _add_labels(parser)
-    add("--group", metavar="COLUMN", help="specimens that agree in it are held out together")
+    related = parser.add_mutually_exclusive_group().add_argument
+    related("--group", metavar="COLUMN", help="specimens that agree in it are held out together")
+    related("--independent", action="store_true", help="hold no specimens out together")
     add("--model", choices=["discriminant", "svm", "knn"], default="discriminant", help="by default the first")
     add("--save", metavar="MODEL", help="write the model that is fitted to all specimens")
     add("--report", metavar="REPORT.html", help="write a self-contained page with figures")
@@ -56,6 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("--label", metavar="COLUMN", help="judge each class by its own spread")
     _add_labels(check)
     _add_classify(classify)
+    add_structure(classify)
     predict.add_argument("model", metavar="MODEL", help="a file from classify --save")
     predict.add_argument("--output", metavar="TABLE", help="a .csv, .tsv or .xlsx file; by default standard output")
     for command in (check, classify):

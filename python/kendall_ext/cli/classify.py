@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from .structure import preparation
 from .._screening.imputer import LandmarkImputer
 from .._support.progress import progress_bar
 from .._storage import save
@@ -19,11 +20,12 @@ _MOST_FINDINGS = 20
 
 
 def run(arguments: Namespace) -> int:
-    check_outputs([arguments.save, arguments.report], [*arguments.files, arguments.labels])
+    check_outputs([arguments.save, arguments.report], [*arguments.files, arguments.labels, arguments.pairs, *(arguments.curves or ())])
     if arguments.report:
         from .report import write_report  # Now, so that a missing matplotlib wastes no work.
     data = read_input(arguments)
-    study = prepare(data, arguments)
+    plan = preparation(data, arguments)
+    study = prepare(data, plan, arguments)
     n, k, m = study.shapes.shape
     title = f"{arguments.label} from {input_name(arguments)}"
     layout = f"{n} specimens, {k} landmarks in {m}-D, {len(set(study.labels))} classes."
@@ -36,15 +38,13 @@ def run(arguments: Namespace) -> int:
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
     with naming(study.ids):
+        given = study.labels, study.groups
         evaluation = cross_validate(
-            arguments.model, study.shapes, study.labels, study.groups, (), options, sys.stderr.isatty()
+            arguments.model, study.shapes, *given, plan.imputer, plan.steps, options, sys.stderr.isatty()
         )
         if arguments.save or arguments.report:
-            imputer = LandmarkImputer(**options).fit(study.shapes)
-            complete = imputer.transform(study.shapes)
-            model = fit_classifier(
-                arguments.model, complete, study.labels, study.groups, np.arange(n), (), options
-            )
+            complete = plan.imputer.fit(study.shapes).transform(study.shapes)
+            model = fit_classifier(arguments.model, complete, *given, np.arange(n), plan.steps, options)
     predicted = evaluation.predicted
 
     by_group = f", keeping each {arguments.group} together" if arguments.group else ""
@@ -68,11 +68,16 @@ def run(arguments: Namespace) -> int:
             "label": arguments.label,
             "landmark_names": data.landmark_names,
             "reference": study.reference,
-            "imputer": imputer,
+            # The other classifiers answer from the landmarks that are there.
+            "imputer": plan.imputer if plan.steps or arguments.model == "svm" else None,
+            "curves": data.curve_indices,
+            "curve_points": arguments.curve_points,
         }
         save(model, arguments.save, metadata=metadata)
         print(printable(f"Saved the model as {arguments.save}."))
     if arguments.report:
+        if plan.steps:  # The figures show what the classifier sees.
+            complete, model = model[:-1].transform(complete), model[-1]
         write_report(arguments.report, title, layout, tables, study, complete, predicted, model)
         print(printable(f"Wrote the report to {arguments.report}."))
     return 0

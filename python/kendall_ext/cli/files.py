@@ -48,4 +48,6 @@ def naming(ids: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except SpecimenError as error:
-        raise ValueError(error.named(ids)) from error
+        # The core numbers landmarks as Python does, unlike the rest of the command.
+        numbered = any(map(str.isdigit, error.reason.partition("landmark")[2]))
+        raise ValueError(error.named(ids) + " Landmarks count from 0 here." * numbered) from error

@@ -81,9 +81,7 @@ class Labeller:
         for part in (self.stored, *(part for route in routes for part in route)):
             if part is not None:
                 part.n_jobs = n_jobs
-        # A file of format version 1 has a spline, and goes on giving the answers that it gave.
-        has_spline = getattr(self.stored, "method", None) == "spline"
-        self.takes_gaps = isinstance(routes[0][0], _TAKE_GAPS) and not has_spline
+        self.takes_gaps = self.stored is None and isinstance(routes[0][0], _TAKE_GAPS)
 
     @cached_property
     def imputer(self) -> LandmarkImputer:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..io._curves import NoCurvesError
 from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
 from .._storage import load_with_metadata
@@ -38,6 +39,21 @@ def _refuse_another_layout(
         )
     if conflict := compare_names(data.landmark_names, training.get("landmark_names")):
         raise ValueError(f"{name} has its landmarks in another order than the model: {conflict}.")
+    curves = training.get("curves")
+    if curves and data.curves and data.curve_indices != curves:
+        found, known = (listed([len(curve) for curve in c]) for c in (data.curve_indices, curves))
+        raise ValueError(f"{name} has curves of {found} points, but the model's have {known}.")
+
+
+def _read_like(training: dict[str, Any], arguments: Namespace) -> Landmarks:
+    """The new specimens. Curves, if they have any, are resampled as the training set's were."""
+    stored = training.get("curve_points")
+    if stored is None or arguments.curve_points is not None:
+        return read_input(arguments)
+    try:
+        return read_input(Namespace(**vars(arguments) | {"curve_points": stored}))
+    except NoCurvesError:
+        return read_input(arguments)
 
 
 def _refuse_a_faulty_file(checks: CheckReport, n: int, name: str) -> None:
@@ -110,7 +126,7 @@ def run(arguments: Namespace) -> int:
     labeller = Labeller(model, training.get("imputer"), arguments.model, arguments.n_jobs)
     core = labeller.core
     options = {"allow_reflection": core.allow_reflection, "n_jobs": arguments.n_jobs}
-    data, name = read_input(arguments), input_name(arguments)
+    data, name = _read_like(training, arguments), input_name(arguments)
     _refuse_another_layout(data, name, core, training)
     if "reference" not in training:  # `classify --save` records it, and `save` does not.
         training["reference"] = check_landmarks(labeller.known, **options).reference

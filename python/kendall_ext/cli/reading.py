@@ -17,7 +17,7 @@ _NUMBERS = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 _FEWEST_LANDMARKS = 3  # Two points have no shape.
 
 
-def _items(text: str) -> list[str | range]:
+def parse_items(text: str) -> list[str | range]:
     """Names, and numbers or runs such as 3-7 that count from 1, with commas between them."""
     items: list[str | range] = []
     for item in map(str.strip, text.split(",")):
@@ -45,7 +45,7 @@ def _counts(text: str) -> int | list[int]:
 READ_OPTIONS: dict[str, dict[str, Any]] = {
     "n_dim": {"type": int, "metavar": "M", "help": "the dimension, if the file does not say"},
     "columns": {
-        "type": _items,
+        "type": parse_items,
         "metavar": "LIST",
         "help": "the coordinate columns: headings, 'lh_*', V1:V42, or numbers from 1 such as 2-43",
     },
@@ -82,7 +82,7 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     )
     reading.add_argument(
         "--drop-landmarks",
-        type=_items,
+        type=parse_items,
         action="extend",
         metavar="LIST",
         help="leave out landmarks, by name or by number from 1, such as 3,7-9,nasion",
@@ -101,23 +101,30 @@ def read_input(arguments: Namespace) -> Landmarks:
     return _without(data, arguments.drop_landmarks) if arguments.drop_landmarks else data
 
 
-def _without(data: Landmarks, items: list[str | range]) -> Landmarks:
-    k, names, flag = data.shape[1], data.landmark_names or (), option("drop_landmarks")
+def landmark_positions(data: Landmarks, items: list[str | range], flag: str) -> list[int]:
+    """The positions from 0 of the landmarks that a flag gives by name or number, in its order."""
+    k, names = data.shape[1], data.landmark_names or ()
     # Reports use a file's own numbers, such as 2, 5, 7, so those are what the user means.
     numbers = (all(map(str.isdecimal, names)) and numbering(names)) or list(range(1, k + 1))
-    dropped: list[int] = []
+    positions: list[int] = []
     for item in items:
         if isinstance(item, range):
             if absent := {item.start + 1, item.stop} - set(numbers):
                 raise ValueError(f"{flag}: there is no landmark {max(absent)} among the {k}.")
-            dropped += [i for i, number in enumerate(numbers) if number - 1 in item]
+            positions += [i for i, number in enumerate(numbers) if number - 1 in item]
             continue
         found = [i for i, name in enumerate(names) if name == item]
         found = found or [i for i, name in enumerate(names) if name.casefold() == item.casefold()]
         if not found:
             known = f"they are {listing(names)}" if names else f"give numbers from 1 to {k}"
             raise ValueError(f"{flag}: no landmark is called {quoted(item)}; {known}.")
-        dropped += found
+        positions += found
+    return positions
+
+
+def _without(data: Landmarks, items: list[str | range]) -> Landmarks:
+    k, names, flag = data.shape[1], data.landmark_names or (), option("drop_landmarks")
+    dropped = landmark_positions(data, items, flag)
     if k - len(set(dropped)) < _FEWEST_LANDMARKS:
         raise ValueError(f"{flag} must leave at least {_FEWEST_LANDMARKS} of the {k} landmarks.")
     # Landmarks without names are called by their numbers in the file, which dropping would shift.

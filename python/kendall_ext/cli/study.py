@@ -9,6 +9,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from sklearn.base import clone
+from .structure import Preparation
 from .columns import column
 from .._geometry.replicates import encode, known_groups, relate
 from .._support.parameters import as_equivalence, threads
@@ -40,6 +42,8 @@ def _relate(
     shapes: Floats, ids: Labels, labels: Labels, group: Labels | None, arguments: Namespace
 ) -> tuple[Indices, list[str]]:
     """The groups to hold out, and notes on those that the user did not ask for."""
+    if arguments.independent:
+        return np.arange(len(shapes)), []
     known = known_groups(None, len(shapes), group, ids)
     equivalence, n_threads = as_equivalence(arguments.allow_reflection), threads(arguments.n_jobs)
     with naming(ids.tolist()):
@@ -50,13 +54,14 @@ def _relate(
     if found.are_frames:
         notes.append(
             f"The rows look like consecutive video frames, so {len(sizes)} runs of them are held "
-            "out whole. For new people or recordings, name those with --group."
+            "out. A class with under three recordings has them cut, and its score then holds only "
+            "for those. For new people or recordings, name them with --group."
         )
     elif found.copies:
         sets = ["(" + listed(ids[members].tolist(), 4) + ")" for members in found.copies]
         notes.append(
             f"Held out together, as they look like repeated measurements of one specimen: "
-            f"{listed(sets, 3)}. That leaves {len(sizes)} independent groups."
+            f"{listed(sets, 3)}. That leaves {len(sizes)} independent groups; if they are distinct specimens, give --independent."
         )
     return found.codes, notes
 
@@ -79,7 +84,7 @@ def _check_classes(labels: Labels, groups: Indices, name: str) -> list[str]:
     return notes
 
 
-def prepare(data: Landmarks, arguments: Namespace) -> Study:
+def prepare(data: Landmarks, plan: Preparation, arguments: Namespace) -> Study:
     labels, labelled = column(data, arguments.label, "--label")
     ids = np.asarray(data.ids, dtype=object)
     group = None
@@ -115,14 +120,17 @@ def prepare(data: Landmarks, arguments: Namespace) -> Study:
     if np.isnan(data.coords[used]).any():
         rows = np.flatnonzero(used)
         with naming(ids[rows].tolist()):
-            imputer = LandmarkImputer(**options).fit(data.coords[rows])
+            imputer = clone(plan.imputer).fit(data.coords[rows])
         for fault in imputer._complete(data.coords[rows])[1]:
             used[rows[fault.index]] = False
             notes.append(f"Left out: {fault.named(ids[rows])}")
         notes.append("Missing landmarks are estimated from the training specimens of each fold.")
     relatives = None if group is None else group[used]
     groups, grouped_notes = _relate(data.coords[used], ids[used], labels[used], relatives, arguments)
-    notes += grouped_notes + _check_classes(labels[used], groups, arguments.label)
+    try:
+        notes += plan.notes + grouped_notes + _check_classes(labels[used], groups, arguments.label)
+    except ValueError as error:
+        raise ValueError(" ".join([str(error), *grouped_notes])) from None
     reference = checks.reference
     if not used.all():
         reference = check_landmarks(data.coords[used], groups=relatives, labels=labels[used], **options).reference

@@ -14,6 +14,10 @@ from ._source import Trace
 _LARGEST_END_GAP = 0.03
 
 
+class NoCurvesError(ValueError):
+    """There is nothing to resample."""
+
+
 def add_curves(
     data: Landmarks, traces: list[Trace], counts: int | list[int], warnings: list[str]
 ) -> None:
@@ -22,7 +26,7 @@ def add_curves(
     for trace in sorted(traces, key=lambda trace: trace.closed):
         curves.setdefault(trace.name, []).append(trace)
     if not curves:
-        raise ValueError(f"there are no curves or outlines; leave out {option('curve_points')}.")
+        raise NoCurvesError(f"there are no curves or outlines; leave out {option('curve_points')}.")
     counts = [counts] * len(curves) if isinstance(counts, int) else counts
     if len(counts) != len(curves):
         raise ValueError(

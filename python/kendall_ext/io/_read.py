@@ -161,7 +161,7 @@ def _combine(parts: list[Part], options: Options, notes: list[str]) -> Landmarks
         try:
             add_curves(data, traces, options.curve_points, notes)
         except ValueError as error:
-            raise ValueError(f"{where}: {error}") from None
+            raise type(error)(f"{where}: {error}") from None
     elif traces:
         names = listing(list(dict.fromkeys(trace.name for trace in traces)))
         advice = f"{where}: the curves {names} are read only with a count of points, such as "
