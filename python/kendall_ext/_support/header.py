@@ -14,7 +14,7 @@ LANDMARK_NAMES = (
     *("lm", "lmid", "lmk", "point", "pointid", "pt", "coordid", "coord", "keypoint", "vertex"),
 )
 CONFIDENCE_NAMES = ("confidence", "likelihood", "visibility", "conf")
-# These mean the same only where each landmark has such a column.
+# These mean the same only beside each landmark: C1, C2, … elsewhere may be Fourier coefficients.
 _VAGUE_CONFIDENCE_NAMES = ("vis", "score", "v", "c")
 
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -198,7 +198,10 @@ def _confidence(header: Sequence[str], cells: list[Cell]) -> list[int]:
     for word in (*CONFIDENCE_NAMES, *_VAGUE_CONFIDENCE_NAMES):
         names = [before + word + after for before, after in around]
         if len(set(names) & columns.keys()) == len(cells):
-            return [columns[name] for name in names]
+            found = [columns[name] for name in names]
+            steps = [column - cell[2] for column, cell in zip(found, cells, strict=True)]
+            if word in CONFIDENCE_NAMES or max(map(abs, steps)) <= len("xyz"):
+                return found
     return []
 
 

@@ -16,7 +16,7 @@ from .._support.spelling import option
 from ._header import chosen_columns
 from ._landmarks import Landmarks
 from ._source import Source, choose
-from ._unnamed import in_landmark_order
+from ._unnamed import in_landmark_order, order_advice
 
 _MOST_AXES = 3
 _BYTES_PER_CELL = 100.0  # As a Python object, and in the library's own grid.
@@ -72,7 +72,7 @@ def _column_number(letters: bytes) -> int:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):  # A workbook has no integers, but its id 7 must not become 7.0.
-        return str(int(value)) if math.isfinite(value) and value.is_integer() else repr(value)
+        return f"{value:.0f}" if math.isfinite(value) and value.is_integer() else repr(value)
     return str(value).upper() if isinstance(value, bool) else str(value)
 
 
@@ -97,10 +97,7 @@ def read_npy(source: Source, content: bytes) -> Landmarks:
     elif array.ndim == 2:
         m = source.dimension(width)
         if options.order is None:
-            raise ValueError(
-                f"its rows do not say which values are x; give {option('order', 'xyxy')} "
-                f"(landmark by landmark) or {option('order', 'xxyy')} (all x first)."
-            )
+            raise ValueError(f"its rows do not say which values are x; give {order_advice()}.")
         array = array[:, in_landmark_order(list(range(width)), m, options.order)]
         array = array.reshape(len(array), -1, m)
         array = array.transpose(1, 0, 2) if options.rows == "landmarks" else array

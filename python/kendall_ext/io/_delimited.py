@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,44 @@ from ._landmarks import Column
 from ._source import Source
 
 MOST_TITLE_ROWS = 50
+FEWEST_LANDMARKS = 3  # Smaller groups of rows are no shapes, so they are no evidence of specimens.
 
-# The distinct cells of a column, and each row's index into them.
-Texts = tuple[list[str], Indices]
+
+class Texts(NamedTuple):
+    """A column: its distinct cells in order of first appearance, and each row's index into them."""
+
+    levels: list[str]
+    codes: Indices
+
+    def repeats(self) -> bool:
+        return len(self.levels) < len(self.codes)
+
+    def is_grouped(self) -> bool:
+        """Whether equal cells are adjacent."""
+        return bool((self.codes[1:] >= self.codes[:-1]).all())
+
+    def blank(self) -> int:
+        """The code of an empty cell, which is -1 if there is none."""
+        return self.levels.index("") if "" in self.levels else -1
+
+    def per_specimen(self, owners: Indices) -> "Texts | None":
+        """Each specimen's value, which may stand in just one of its rows. None if it has two."""
+        filled = self.codes != self.blank()
+        own = np.full(owners.max() + 1, self.blank())
+        own[owners[filled]] = self.codes[filled]
+        is_constant = (own[owners[filled]] == self.codes[filled]).all()
+        return Texts(self.levels, own) if is_constant else None
+
+
+def coded(cells: Sequence[str]) -> Texts:
+    places: dict[str, int] = {}
+    codes = [places.setdefault(cell, len(places)) for cell in cells]
+    return Texts(list(places), np.array(codes, dtype=np.intp))
+
+
+def column_name(header: Sequence[str], column: int) -> str:
+    """Its heading, or else its number."""
+    return header[column] or f"column {column + 1}"
 
 
 @dataclass
@@ -96,7 +132,7 @@ def scan(
     if len(offsets) == 0:
         raise ValueError(f"{source.line(body.start)}: no rows follow the header.")
     others = [column for column, slot in enumerate(slots) if slot < 0]
-    texts = {c: (text.levels, text.codes) for c, text in zip(others, table.texts, strict=True)}
+    texts = {c: Texts(text.levels, text.codes) for c, text in zip(others, table.texts, strict=True)}
     return table.numbers.reshape(len(offsets), -1), texts, offsets
 
 
@@ -105,7 +141,7 @@ def table_of(source: Source, header: Sequence[str], texts: dict[int, Texts]) -> 
     table = {}
     for column, (levels, codes) in texts.items():
         if header[column] or any(levels):
-            name = header[column] or f"column {column + 1}"
+            name = column_name(header, column)
             if name in table:
                 raise ValueError(f"the column {quoted(name)} comes twice; rename one.")
             table[name] = typed_column(levels, source.options.decimal)[codes]

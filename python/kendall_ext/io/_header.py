@@ -19,8 +19,6 @@ from .._support.header import (
 from .._support.spelling import listing, option, position
 from ._source import ColumnChoice
 
-__all__ = ["Long", "chosen_column", "chosen_columns", "find_column", "named_layout", "wide_layout"]
-
 # In order of preference, as `key` spells them.
 SPECIMEN_NAMES = (
     *("specimenid", "specimen", "specimenname", "specimenno", "specimennumber"),

@@ -39,7 +39,7 @@ class Landmarks:
         The unit of length, if the format or the file states one.
     scale : ndarray of shape (n,), or None
         The SCALE factors of TPS files, NaN for a specimen without one. `coords` has been
-        multiplied by them unless one is NaN.
+        multiplied by them unless one is NaN for a specimen that has points.
     curves : tuple of (start, stop), or of lists of int
         The points of each TPS curve are ``coords[:, start:stop]``. After `curve_points`, or once
         landmarks are reordered, each curve is the list of its landmarks, as in `curve_indices`.

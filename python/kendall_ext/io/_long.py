@@ -10,7 +10,7 @@ from .._support.arrays import Floats, Indices
 from .._support.header import CONFIDENCE_NAMES, arrange, key
 from .._support.spelling import listing, option, quoted
 from ._cells import id_array, numbers, plain, unprotect
-from ._delimited import Body, Texts, table_of
+from ._delimited import Body, Texts, column_name, table_of
 from ._landmarks import Column, Landmarks
 from ._row_keys import rows_per_specimen, take_keys
 from ._slicer import specimen
@@ -34,8 +34,8 @@ def read_long(
     confidence = _take_confidence(source, header, texts)
     keys = take_keys(source, header, texts)
     for what, found in zip(("specimen", "landmark"), keys, strict=True):
-        if found is not None and "" in found[0]:
-            row = np.argmax(found[1] == found[0].index(""))
+        if found is not None and "" in found.levels:
+            row = np.argmax(found.codes == found.blank())
             raise ValueError(
                 f"{source.line(offsets[row])}: the {what} is empty; fill in every row."
             )
@@ -45,7 +45,7 @@ def read_long(
         size = len(points) if is_one else rows_per_specimen(source, body, offsets)
         ids, owners = source.default_ids(len(points) // size), np.arange(len(points)) // size
     else:
-        ids, owners = id_array(specimens[0]), specimens[1]
+        ids, owners = id_array(specimens.levels), specimens.codes
     if landmarks is None:
         names, places = None, _places_by_order(ids, owners)
     else:
@@ -62,7 +62,7 @@ def read_long(
         _check_pairs(source, ids, k, slots, landmarks, offsets)
         points = _placed(points, slots, n * k)
         confidence = None if confidence is None else _placed(confidence, slots, n * k)
-    table = table_of(source, header, _per_specimen(source, header, texts, owners, n))
+    table = table_of(source, header, _per_specimen(source, header, texts, owners))
     confidence = None if confidence is None else confidence.reshape(n, k)
     return Landmarks(points.reshape(n, k, m), ids, table, names, confidence=confidence)
 
@@ -135,7 +135,7 @@ def _check_pairs(
         row = np.flatnonzero(slots == slot)[1]
         raise ValueError(
             f"{source.line(offsets[row])}: specimen {quoted(ids[slot // k])} has landmark "
-            f"{quoted(landmarks[0][landmarks[1][row]])} twice; remove one row, name the "
+            f"{quoted(landmarks.levels[landmarks.codes[row]])} twice; remove one row, name the "
             f"specimen column with {option('id_column')}, or give {option('n_landmarks')} if "
             "there is none."
         )
@@ -145,20 +145,13 @@ def _check_pairs(
 
 
 def _per_specimen(
-    source: Source, header: Sequence[str], texts: dict[int, Texts], owners: Indices, n: int
+    source: Source, header: Sequence[str], texts: dict[int, Texts], owners: Indices
 ) -> dict[int, Texts]:
-    """The columns that hold one value for each specimen, which may stand in just one row."""
-    kept = {}
-    varying = []
-    for column, (levels, codes) in texts.items():
-        blank = levels.index("") if "" in levels else -1
-        filled = codes != blank
-        own = np.full(n, blank)
-        own[owners[filled]] = codes[filled]
-        if (own[owners[filled]] == codes[filled]).all():
-            kept[column] = levels, own
-        elif header[column] or not any(header):
-            varying.append(header[column] or f"column {column + 1}")
+    """The columns that hold one value for each specimen."""
+    kept = {c: own for c, cells in texts.items() if (own := cells.per_specimen(owners))}
+    varying = [
+        column_name(header, c) for c in texts if c not in kept and (header[c] or not any(header))
+    ]
     if varying:
         source.warnings.append(
             f"the columns {listing(varying)} are left out, since they vary within a specimen."

@@ -8,21 +8,13 @@ from .._support.arrays import Indices
 from .._support.header import LANDMARK_NAMES, key
 from .._support.spelling import listing, option
 from ._cells import numbers, plain
-from ._delimited import Body, Texts
+from ._delimited import FEWEST_LANDMARKS, Body, Texts, coded, column_name
 from ._header import ID_NAMES, SPECIMEN_NAMES, chosen_column, find_column
+from ._imagej import imagej_images
 from ._source import Source
 
 # These name landmarks in some tables, and specimens or classes in others.
 _VAGUE_NAMES = ("label", "name", "id")
-# What ImageJ's Measure writes beside X and Y: first what tells images apart.
-_IMAGEJ_PLACES = ("label", "slice", "frame")
-_IMAGEJ_MEASURES = {
-    *("", "area", "mean", "stddev", "mode", "min", "max", "xm", "ym", "perim", "bx", "by", "ch"),
-    *("width", "height", "major", "minor", "angle", "circ", "feret", "intden", "median", "skew"),
-    *("kurt", "rawintden", "feretx", "ferety", "feretangle", "minferet", "ar", "round", "count"),
-    *("solidity", "counter", "minthr", "maxthr", "group", "x", "y"),
-}
-_FEWEST_LANDMARKS = 3  # Smaller groups of rows are no shapes, so they are no evidence of specimens.
 
 
 def take_keys(
@@ -30,63 +22,63 @@ def take_keys(
 ) -> tuple[Texts | None, Texts | None]:
     """Take from `texts` the columns, if any, that name the specimen and the landmark."""
     options = source.options
-    if options.id_column is None and options.landmark_column is None:
-        images = _imagej_images(header, texts)
-        if images is not None:
-            return (images if any(images[0]) else None), None
+    is_named = options.id_column is not None or options.landmark_column is not None
+    if not is_named and (images := imagej_images(header, texts)):
+        texts.clear()
+        # One image may hold many specimens.
+        is_shared = len(images.levels) == 1 and options.n_landmarks not in (None, len(images.codes))
+        return (images if any(images.levels) and not is_shared else None), None
     keys = _key_columns(source, header, texts)
-    specimens, landmarks = (None if column is None else texts.pop(column) for column in keys)
-    return specimens and _merge_spellings(specimens), landmarks and _merge_spellings(landmarks)
+    specimens, landmarks = (None if c is None else _merge_spellings(texts.pop(c)) for c in keys)
+    return specimens and _filled_down(specimens), landmarks
 
 
 def _key_columns(
     source: Source, header: Sequence[str], texts: dict[int, Texts]
 ) -> tuple[int | None, int | None]:
     options = source.options
-    filled = [column for column in texts if any(texts[column][0])]
-    names = {column: header[column] or f"column {column + 1}" for column in filled}
-    keys = {column: key(name) for column, name in names.items()}
+    names = {column: column_name(header, column) for column in texts if any(texts[column].levels)}
+    free = list(names)
 
-    def named(chosen: str | None, keyword: str) -> int | None:
+    def take(chosen: str | None, keyword: str) -> int | None:
         if chosen is None:
             return None
-        return filled.pop(chosen_column([names[column] for column in filled], chosen, keyword))
+        return free.pop(chosen_column([names[column] for column in free], chosen, keyword))
 
-    def take(usual: Sequence[str]) -> int | None:
-        index = find_column([keys[column] for column in filled], usual)
-        return None if index is None else filled.pop(index)
+    def find(columns: list[int], usual: Sequence[str]) -> int | None:
+        index = find_column([key(names[column]) for column in columns], usual)
+        return None if index is None else columns[index]
 
-    landmark = named(options.landmark_column, "landmark_column")
-    owner = named(options.id_column, "id_column")
-    landmark = take(LANDMARK_NAMES) if landmark is None else landmark
-    owner = take(SPECIMEN_NAMES) if owner is None else owner
-    is_certain = owner is not None
-    owner = take(ID_NAMES) if owner is None else owner
+    landmark = take(options.landmark_column, "landmark_column")
+    owner = take(options.id_column, "id_column")
+    is_certain = owner is not None or find(free, SPECIMEN_NAMES) is not None
+    landmark = find(free, LANDMARK_NAMES) if landmark is None else landmark
+    if owner is None:
+        owner = find(free, SPECIMEN_NAMES if is_certain else ID_NAMES)
     # Row names say nothing, unless they restart.
-    others = [c for c in filled if header[c] or not any(header) or _repeats(texts[c])]
+    others = [c for c in free if header[c] or not any(header) or texts[c].repeats()]
+    others = [column for column in others if column not in (owner, landmark)]
+
     if landmark is not None:
-        if owner is None and len(others) == 1 and _repeats(texts[landmark]):
+        if owner is None and len(others) == 1 and texts[landmark].repeats():
             owner = others[0]  # One column is left to tell whose the landmarks are.
         return owner, landmark
-
-    if owner is not None and _repeats(texts[owner]):
-        if is_certain or _is_grouped(texts[owner][1]):
-            varying = [c for c in others if _varies(texts[c][1], texts[owner][1])]
-            vague = find_column([keys[column] for column in varying], _VAGUE_NAMES)
-            if vague is not None:
-                return owner, varying[vague]
-            if not varying or options.id_column is not None:
-                return owner, None
+    if owner is not None and texts[owner].repeats():
+        specimens = _filled_down(texts[owner])
+        varying = [c for c in others if texts[c].per_specimen(specimens.codes) is None]
+        landmark = find(varying, _VAGUE_NAMES)
+        is_settled = landmark is not None or not varying or options.id_column is not None
+        if is_settled and (is_certain or specimens.is_grouped()):
+            return owner, landmark
     elif options.n_landmarks is None:
         # Names that never repeat are those of one specimen's landmarks.
         left = others if owner is None else [*others, owner]
-        if not left:
-            return None, None
-        vague = find_column([keys[column] for column in left], _VAGUE_NAMES)
-        is_text = len(left) == 1 and np.isinf(numbers(texts[left[0]][0])).all()
-        one_each = all(len(texts[c][0]) == 1 or not _repeats(texts[c]) for c in left)
-        if (vague is not None or is_text) and one_each and not _repeats(texts[left[vague or 0]]):
-            return None, left[vague or 0]
+        landmark = find(left, _VAGUE_NAMES)
+        if len(left) == 1 and np.isinf(numbers(texts[left[0]].levels)).all():
+            landmark = left[0]
+        has_groups = any(len(texts[c].levels) > 1 and texts[c].repeats() for c in left)
+        if not left or (landmark is not None and not texts[landmark].repeats() and not has_groups):
+            return None, landmark
     if options.n_landmarks is not None and options.id_column is None:
         return None, None
     raise ValueError(
@@ -96,60 +88,22 @@ def _key_columns(
     )
 
 
-def _repeats(column: Texts) -> bool:
-    return len(column[0]) < len(column[1])
-
-
-def _is_grouped(codes: Indices) -> bool:
-    """Whether equal cells are adjacent. Codes count in order of first appearance."""
-    return bool((codes[1:] >= codes[:-1]).all())
-
-
-def _varies(codes: Indices, owners: Indices) -> bool:
-    own = np.empty(owners.max() + 1, np.intp)
-    own[owners] = codes
-    return bool((own[owners] != codes).any())
-
-
-def _coded(cells: Sequence[str]) -> Texts:
-    places: dict[str, int] = {}
-    codes = [places.setdefault(cell, len(places)) for cell in cells]
-    return list(places), np.array(codes, dtype=np.intp)
+def _filled_down(column: Texts) -> Texts:
+    """The specimens, if their ids stand only in the first row of equal blocks. Ids may repeat."""
+    starts, n_rows = np.flatnonzero(column.codes != column.blank()), len(column.codes)
+    k = n_rows // len(starts)
+    if k < FEWEST_LANDMARKS or not np.array_equal(starts, np.arange(0, n_rows, k)):
+        return column
+    return Texts([column.levels[code] for code in column.codes[starts]], np.arange(n_rows) // k)
 
 
 def _merge_spellings(column: Texts) -> Texts:
     """A no-break space or a separate accent must not split one name in two."""
-    levels, codes = column
-    if "".join(levels).isascii():
+    if "".join(column.levels).isascii():
         return column
     spellings: dict[str, str] = {}
-    merged, places = _coded([spellings.setdefault(plain(level), level) for level in levels])
-    return merged, places[codes]
-
-
-def _imagej_images(header: Sequence[str], texts: dict[int, Texts]) -> Texts | None:
-    """The image of each row of ImageJ's results, whose other columns are then cleared away."""
-    columns = {key(header[column]): texts[column] for column in texts}
-    if not any(columns) or not columns.keys() <= {*_IMAGEJ_PLACES, *_IMAGEJ_MEASURES}:
-        return None
-    parts = []
-    for name in _IMAGEJ_PLACES:
-        if name in columns and (name == "label" or len(columns[name][0]) > 1):
-            levels, codes = columns[name]
-            if (
-                np.bincount(codes).max() == 1
-            ):  # As in leaf.tif:0012-0345, where each point is a ROI.
-                levels = [level.partition(":")[0] for level in levels]
-            parts.append([levels[code] for code in codes.tolist()])
-    images = _coded([":".join(cells) for cells in zip(*parts, strict=True)] if parts else [""])
-    if parts and (not _is_grouped(images[1]) or np.bincount(images[1]).min() < _FEWEST_LANDMARKS):
-        return None
-    if not parts and any(
-        1 < len(columns[c][0]) < len(columns[c][1]) for c in {"", "group"} & {*columns}
-    ):
-        return None  # These may tell specimens apart.
-    texts.clear()
-    return images
+    merged = coded([spellings.setdefault(plain(level), level) for level in column.levels])
+    return Texts(merged.levels, merged.codes[column.codes])
 
 
 def rows_per_specimen(source: Source, body: Body, offsets: Indices) -> int:
@@ -163,7 +117,7 @@ def rows_per_specimen(source: Source, body: Body, offsets: Indices) -> int:
     if body.separator != " " and body.separator.encode() in content[body.start : offsets[0]]:
         gaps.insert(0, 0)
     # One gap could be anything, but regular ones part specimens.
-    if k is None and len(gaps) > 1 and gaps[0] >= _FEWEST_LANDMARKS:
+    if k is None and len(gaps) > 1 and gaps[0] >= FEWEST_LANDMARKS:
         k = gaps[0] if [*gaps, n_rows] == list(range(gaps[0], n_rows + 1, gaps[0])) else None
     if gaps and (k is None or (k != n_rows and any(gap % k for gap in gaps))):
         gap = next((gap for gap in gaps if k and gap % k), gaps[0])

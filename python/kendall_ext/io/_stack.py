@@ -126,6 +126,9 @@ def apply_scale(data: Landmarks, where: str, warnings: list[str]) -> None:
     if data.scale is None:
         return
     lacking = np.isnan(data.scale)
+    if not lacking.all():  # A specimen without any point has nothing to scale.
+        lacking &= ~np.isnan(data.coords).all(axis=(1, 2))
+        lacking[list(data.outlines)] = np.isnan(data.scale[list(data.outlines)])
     if lacking.any():
         warnings.append(
             f"{where}: no SCALE is applied, since {lacking.sum()} of {len(data)} specimens have "

@@ -11,7 +11,7 @@ from .._support.header import Wide, key
 from .._support.spelling import listing, option, quoted
 from ._cells import id_array, numbers
 from ._deeplabcut import is_deeplabcut, read_deeplabcut
-from ._delimited import Body, Row, Texts, headings, rows, scan, separators, table_of
+from ._delimited import Body, Row, Texts, column_name, headings, rows, scan, separators, table_of
 from ._header import ID_NAMES, Long, chosen_column, chosen_columns, find_column, named_layout
 from ._landmarks import Landmarks, text_array
 from ._long import read_long
@@ -20,6 +20,7 @@ from ._unnamed import find_body, unnamed_layout
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _AVERAGES = ("mean", "average")
+_MOST_SUMMARY_ROWS = 4  # ImageJ's Summarize appends Mean, SD, Min and Max.
 _R_ARRAY_HEADING = re.compile(r"[xyzXYZ]\.")
 
 
@@ -52,7 +53,7 @@ def _read_below(source: Source, row: Row, above: list[Row]) -> Landmarks | None:
             raise ValueError(f"{source.line(row.begin)}: {error}") from None
         layout = None  # It does name axes, and the caller's choice may settle the rest.
     else:
-        if layout is None:
+        if layout is None or _is_headed_again(source, row, layout):
             return None
     n_coordinates = len(layout.columns) if layout else 2
     for earlier in above:
@@ -65,6 +66,18 @@ def _read_below(source: Source, row: Row, above: list[Row]) -> Landmarks | None:
     added = len(header) - len(row.cells)
     body = Body(header, row.separator, row.begin, row.end, len(row.filled()) + added)
     return _read_body(source, body, None if added or source.options.columns else layout)
+
+
+def _is_headed_again(source: Source, row: Row, layout: Wide | Long) -> bool:
+    """Whether it is a title above the header, as Xnose, Ynose, … is above X1, Y1, …."""
+    below = next(rows(source, row.separator, row.end), None)
+    if below is None or below.n_numbers():
+        return False
+    try:
+        second = named_layout(below.cells)
+    except ValueError:
+        return False
+    return second is not None and set(second.columns) == set(layout.columns)
 
 
 def _is_spaced_header(source: Source, row: Row) -> bool:
@@ -84,7 +97,7 @@ def _read_body(source: Source, body: Body, layout: Wide | Long | None) -> Landma
         except ValueError as error:
             raise ValueError(f"{source.line(body.top)}: {error}") from None
     values, texts, offsets = scan(source, body, layout.columns)
-    for row in range(max(2, len(values) - 3), len(values)):
+    for row in range(max(2, len(values) - _MOST_SUMMARY_ROWS), len(values)):
         for levels, codes in texts.values():
             if _is_summary(levels[codes[row]], values, row):
                 raise ValueError(
@@ -125,9 +138,8 @@ def _read_wide(
         )
     confidence = None
     if wide.confidence and all(column in texts for column in wide.confidence):
-        parsed = [
-            numbers(texts[c][0], source.options.decimal)[texts[c][1]] for c in wide.confidence
-        ]
+        scores = [texts[column] for column in wide.confidence]
+        parsed = [numbers(levels, source.options.decimal)[codes] for levels, codes in scores]
         if not np.isinf(parsed).any():
             confidence = np.stack(parsed, axis=1)
             texts = {column: texts[column] for column in texts if column not in wide.confidence}
@@ -169,16 +181,16 @@ def _transposed(source: Source, data: Landmarks, id_column: int | None) -> Landm
 def _id_column(
     source: Source, header: Sequence[str], texts: dict[int, Texts], n: int
 ) -> int | None:
-    columns = [column for column in texts if any(texts[column][0])]
+    columns = [column for column in texts if any(texts[column].levels)]
     if source.options.id_column is not None:
-        names = [header[column] or f"column {column + 1}" for column in columns]
+        names = [column_name(header, column) for column in columns]
         return columns[chosen_column(names, source.options.id_column, "id_column")]
     index = find_column([key(header[column]) for column in columns], ID_NAMES)
     if index is not None:
         return columns[index]
     # Otherwise the first column, if it tells the specimens apart and is no measurement.
     if columns and all(column in texts for column in range(columns[0])):
-        levels = texts[columns[0]][0]
+        levels = texts[columns[0]].levels
         values = numbers(levels)
         is_row_names = not header[columns[0]] and any(header)
         if is_row_names or (len(levels) == n and (values == np.floor(values)).all()):

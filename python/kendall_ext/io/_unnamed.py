@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 
 from .. import _core
+from .._support.arrays import Floats
 from .._support.header import Wide, key, split_number
 from .._support.spelling import option, position, quoted
 from ._cells import numbers
-from ._delimited import Body, Row, headings, rows
-from ._header import ID_NAMES, Long, columns_advice
+from ._delimited import Body, Row, column_name, headings, rows
+from ._header import ID_NAMES, Long
 from ._source import Source
 
 _MOST_AXES = 3
@@ -94,12 +94,17 @@ def unnamed_layout(source: Source, body: Body, chosen: list[int] | None) -> Wide
     if m is None or order is None:
         advice = [" or ".join(option("n_dim", d) for d in fitting)] if m is None else []
         if order is None and len(columns) > _MOST_AXES:
-            advice.append(
-                f"{option('order', 'xyxy')} (landmark by landmark) or {option('order', 'xxyy')} "
-                "(all x first)"
-            )
+            advice.append(order_advice())
         raise ValueError(f"no header names the axes; give {', and '.join(advice)}.")
     return Wide(in_landmark_order(columns, m, order), m)
+
+
+def order_advice() -> str:
+    """The options that say how rows of bare coordinates are laid out."""
+    return (
+        f"{option('order', 'xyxy')} (landmark by landmark) or {option('order', 'xxyy')} (all x "
+        f"first); add {option('rows', 'landmarks')} if a row is a landmark, not a specimen"
+    )
 
 
 def in_landmark_order(columns: list[int], m: int, order: str) -> list[int]:
@@ -121,27 +126,19 @@ def _evident_columns(source: Source, body: Body) -> list[int]:
     # By majority, so that a typing error is reported and does not cost its column.
     n_numbers, n_texts = np.isfinite(values).sum(axis=0), np.isinf(values).sum(axis=0)
     id_names = (*ID_NAMES, key(source.options.id_column or "id"))
-    is_id = [key(name or f"column {c + 1}") in id_names for c, name in enumerate(body.header)]
+    is_id = [key(column_name(body.header, column)) in id_names for column in range(width)]
     columns = [c for c in range(width) if n_numbers[c] >= n_texts[c] and not is_id[c]]
     while columns and not any(cells[columns[0]] for cells in sample):
         del columns[0]
     if sum(bool(body.header[column]) for column in columns) > _MOST_AXES:
         columns = _series(body.header, columns)
-    if len(columns) < 2 or columns[-1] - columns[0] >= len(columns):
+    if not _is_run(columns):
         raise ValueError(
             f"it is unclear which columns are coordinates; name them with {option('columns')}, "
             f"or give their positions there, counting from {position(0)}."
         )
 
-    # A class or a row number stands out as whole numbers beside fractions, or by counting.
-    is_whole = ~((values != np.floor(values)) & np.isfinite(values)).any(axis=0) & (n_numbers > 1)
-    fractions = [column for column in columns if not is_whole[column] and n_numbers[column] > 1]
-    inner = list(range(fractions[0], fractions[-1] + 1)) if len(fractions) > 1 else columns
-    if is_whole[inner].any():
-        inner = columns
-    first = values[:, columns[0]]
-    if inner == columns and len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all():
-        inner = columns[1:]
+    inner = _without_classes(columns, values, sample[0])
     m = source.options.n_dim
     if inner == columns or (m is None and len(columns) - len(inner) == 1):
         return inner
@@ -149,19 +146,36 @@ def _evident_columns(source: Source, body: Body) -> list[int]:
         return inner  # Too few are set apart to be a landmark.
     raise ValueError(
         "some columns hold whole numbers unlike the rest, and may or may not be coordinates; give "
-        f"{columns_advice([''] * width, inner)} to leave them out, or "
-        f"{option('columns', range(columns[0], columns[-1] + 1))} to use them."
+        f"{option('columns', range(inner[0], inner[-1] + 1))} to leave them out, or else name all "
+        f"coordinates among {option('columns', range(columns[0], columns[-1] + 1))}."
     )
 
 
+def _without_classes(columns: list[int], values: Floats, first_row: list[str]) -> list[int]:
+    """A class or row number at an edge stands out as whole beside fractions, or by counting."""
+    known = np.isfinite(values)
+    has_fractions = ((values != np.floor(values)) & known).any(axis=0)
+    # A landmark that was moved to the origin is written 0.0, unlike a class.
+    is_origin = (values == 0).all(axis=0) & [not cell.isdecimal() for cell in first_row]
+    may_be_class = ~has_fractions & ~is_origin & (known.sum(axis=0) > 1)
+    inner = [column for column in columns if not may_be_class[column]]
+    if has_fractions[columns].sum() > 1 and inner != columns and _is_run(inner):
+        return inner
+    first = values[:, columns[0]]
+    counts = len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all()
+    return columns[1:] if counts else columns
+
+
+def _is_run(columns: list[int]) -> bool:
+    return len(columns) > 1 and columns[-1] - columns[0] == len(columns) - 1
+
+
 def _series(header: Sequence[str], columns: list[int]) -> list[int]:
-    """The columns such as V1, V2, V3, if the header has just one such series."""
-    parts = {column: split_number(header[column]) for column in columns}
-    numbered = [(prefix, n - c, c) for c, (prefix, n) in parts.items() if n is not None]
-    runs = [[item[2] for item in run] for _, run in groupby(numbered, key=lambda item: item[:2])]
-    longer = [run for run in runs if len(run) > 1]
-    if len(longer) != 1:
-        return []
-    # V1, V2, V3, V5 is one series with a gap, not a series and a covariate.
-    alike = [c for prefix, _, c in numbered if prefix == parts[longer[0][0]][0]]
-    return alike if alike == longer[0] else []
+    """The columns such as V1, V2, V3, if the header has just one such series, without a gap."""
+    series: dict[str, dict[int, int]] = {}
+    for column in columns:
+        prefix, number = split_number(header[column])
+        if number is not None:
+            series.setdefault(prefix, {})[column] = number - column
+    longer = [offsets for offsets in series.values() if len(offsets) > 1]
+    return list(longer[0]) if len(longer) == 1 and len(set(longer[0].values())) == 1 else []

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support.arrays import as_shapes
+from .._support.header import wide_layout
 from .._core import format_rows, write_atomically
-from ._cells import cell_texts, protect
+from ._cells import cell_texts, protect, typed_column, unprotect
 from ._csv_writer import as_columns, quote, separator_for, write_rows
-from ._header import wide_layout
-from ._landmarks import Landmarks, listing, quoted, text_array
+from ._landmarks import Column, Landmarks, listing, quoted, text_array
 from ._read import FilePath, path_text
 from ._tps_writer import tps_text
 from ._xlsx_writer import check_sheet_size, write_workbook
@@ -78,8 +78,9 @@ def write_landmarks(
             )
             write_atomically(path, tps_text(data).encode())
         elif suffix == ".xlsx":
-            columns = [data.ids, *data.table.values(), *coords.reshape(n, -1).T]
-            write_workbook(path, _wide_header(data), columns)
+            columns = [_sheet_names(data.ids.tolist()), *map(_sheet_column, data.table.values())]
+            header = _sheet_names(_wide_header(data)).tolist()
+            write_workbook(path, header, [*columns, *coords.reshape(n, -1).T])
         else:
             write_rows(path, _wide_header(data), _csv_rows(data, separator_for(path)))
     except ValueError as error:
@@ -149,6 +150,19 @@ def _wide_header(data: Landmarks) -> list[str]:
     raise ValueError(
         f"some of the columns {listing(list(data.table))} read as coordinates; rename them."
     )
+
+
+def _sheet_names(names: list[str]) -> Column:
+    """Only a name that would lose its own apostrophe on reading needs another."""
+    return text_array([name if unprotect(name) == name else f"'{name}" for name in names])
+
+
+def _sheet_column(column: Column) -> Column:
+    """The column, with apostrophes only if its text would otherwise read back changed."""
+    cells = column.tolist()
+    if not all(isinstance(cell, str) for cell in cells) or typed_column(cells).tolist() == cells:
+        return column
+    return text_array(cell_texts(column, typed=True))
 
 
 def _csv_rows(data: Landmarks, separator: str) -> Iterator[Iterable[str]]:
