@@ -93,3 +93,20 @@ def test_text_in_a_workbook_reads_back_as_text(tmp_path):
     data = ke.read_landmarks(tmp_path / "a.xlsx")
     assert {name: column.tolist() for name, column in data.table.items()} == table
     assert data.ids.tolist() == ["'007", "007"]
+
+
+def test_ids_that_come_back_are_not_merged_unasked(tmp_path):
+    text = tall("specimen,x,y", "aaabbb")
+    path = saved(tmp_path, text + text.removeprefix("specimen,x,y"))
+    with pytest.raises(ValueError, match=r"--n-landmarks 3 if each.*--n-landmarks 6 if all"):
+        read_with_flags(path)
+    data = read_with_flags(path, "--n-landmarks 3")
+    assert "".join(data.ids) == "abab"
+    assert_array_equal(data.coords, np.tile(X, (2, 1, 1)))
+    assert_array_equal(ke.read_landmarks(path, n_landmarks=6).coords, np.tile(X, (1, 2, 1)))
+
+
+def test_labels_that_count_from_one_do_not_join_specimens_that_count_from_zero(tmp_path):
+    labels = saved(tmp_path, "id,sex\n2,m\n1,f", "labels.csv")
+    with pytest.raises(ValueError, match="counts from 1, but the specimens from 0"):
+        read_text(tmp_path, f"id,x1,y1,x2,y2,x3,y3\n0,{A}\n1,{B}", labels=labels)

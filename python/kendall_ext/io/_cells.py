@@ -37,6 +37,11 @@ def count(text: str, what: str) -> int:
     return int(text)
 
 
+def is_counter(cells: list[str]) -> bool:
+    """Whether the cells count upward from 0 or 1."""
+    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
 def _needs_apostrophe(text: str) -> bool:
     bare = text.lstrip("'")
     return bool(_FORMULA.match(text) or (bare and bare in _MISSING) or _NUMBER.fullmatch(bare))

@@ -7,8 +7,8 @@ import numpy as np
 from .. import _core
 from .._support.header import key
 from .._support.spelling import listing, option, quoted
-from ._cells import id_array, plain
-from ._delimited import Body, Row, headings, rows, scan, separators, table_of
+from ._cells import id_array, is_counter, plain
+from ._delimited import Body, Row, Texts, headings, rows, scan, separators, table_of
 from ._header import ID_NAMES, chosen_column, find_column
 from ._landmarks import Column, Landmarks
 from ._source import Source
@@ -32,9 +32,9 @@ def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
         else find_column(keys, id_names)
     )
     if column is None:
-        filled = [column for column in texts if any(texts[column][0])] or [0]
+        filled = [column for column in texts if any(texts[column].levels)] or [0]
         # An unnamed first column may be R's row numbers, which are positions.
-        column = next((c for c in filled if header[c] or not _counts(texts[c][0])), filled[0])
+        column = next((c for c in filled if header[c] or not is_counter(texts[c].levels)), filled[0])
     levels, codes = texts.pop(column)
     names = _plain_list(id_array(levels)[codes])
     ids = _plain_list(data.ids)
@@ -52,7 +52,7 @@ def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
     # Unused rows, such as units or a total, have no say in a column's type.
     for column, (levels, codes) in texts.items():
         used, codes = np.unique(np.where(labelled, codes[places], -1), return_inverse=True)
-        texts[column] = [levels[code] if code >= 0 else "" for code in used], codes
+        texts[column] = Texts([levels[code] if code >= 0 else "" for code in used], codes)
     for name, values in table_of(source, header, texts).items():
         own = data.table.setdefault(name, values)
         if own is not values and not _agree(own[labelled], values[labelled]):
@@ -67,10 +67,6 @@ def _agree(one: Column, other: Column) -> bool:
 
 def _plain_list(texts: Column) -> list[str]:
     return [plain(str(text)) for text in texts.tolist()]
-
-
-def _counts(cells: list[str]) -> bool:
-    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
 
 
 def _find_header(source: Source, id_names: tuple[str, ...], ids: set[str]) -> Row:
@@ -108,6 +104,11 @@ def _refuse_repeats(ids: list[str]) -> None:
         )
 
 
+def _by_length(name: str) -> tuple[int, str]:
+    """A key that sorts whole numbers by value."""
+    return len(name), name
+
+
 def _match(
     source: Source, wanted: list[str], names: list[str], offsets: Column, heading: str
 ) -> list[int]:
@@ -126,6 +127,12 @@ def _match(
         raise ValueError(
             f"the column {quoted(heading)} has no row for {listing(absent)}{others}; make the ids "
             f"agree, or name another column with {option('labels_id_column')}."
+        )
+    # tpsDig counts from 0 and people from 1, which would give each specimen its neighbour's label.
+    if absent and unused and all(is_counter(sorted(ids, key=_by_length)) for ids in (known, places)):
+        raise ValueError(
+            f"the column {quoted(heading)} counts from {min(places, key=_by_length)}, but the "
+            f"specimens from {min(known, key=_by_length)}; make the ids agree."
         )
     if absent:
         source.warnings.append(

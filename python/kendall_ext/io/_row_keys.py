@@ -30,7 +30,11 @@ def take_keys(
         return (images if any(images.levels) and not is_shared else None), None
     keys = _key_columns(source, header, texts)
     specimens, landmarks = (None if c is None else _merge_spellings(texts.pop(c)) for c in keys)
-    return specimens and _filled_down(specimens), landmarks
+    if specimens is not None:
+        specimens = _filled_down(specimens)
+        if landmarks is None and "" not in specimens.levels:
+            specimens = _split_replicates(specimens, options.n_landmarks)
+    return specimens, landmarks
 
 
 def _key_columns(
@@ -94,7 +98,30 @@ def _filled_down(column: Texts) -> Texts:
     k = n_rows // len(starts)
     if k < FEWEST_LANDMARKS or not np.array_equal(starts, np.arange(0, n_rows, k)):
         return column
-    return Texts([column.levels[code] for code in column.codes[starts]], np.arange(n_rows) // k)
+    return _in_blocks(column, k)
+
+
+def _split_replicates(column: Texts, n_landmarks: int | None) -> Texts:
+    """Ids that come back in equal blocks of rows may be replicates, or parts of one specimen."""
+    codes = column.codes
+    k = int(np.argmax(codes != codes[0]))
+    if column.is_grouped() or k < FEWEST_LANDMARKS or len(codes) % k:
+        return column
+    if not np.array_equal(codes, np.repeat(codes[::k], k)):
+        return column
+    if n_landmarks is None:
+        raise ValueError(
+            f"ids come back after others, in blocks of {k} rows; give {option('n_landmarks', k)} "
+            f"if each block is a replicate, or {option('n_landmarks', int((codes == 0).sum()))} if "
+            "all rows with one id are one specimen."
+        )
+    return _in_blocks(column, k) if n_landmarks == k else column
+
+
+def _in_blocks(column: Texts, k: int) -> Texts:
+    """A specimen for every k rows, named by the first of them."""
+    ids = [column.levels[code] for code in column.codes[::k]]
+    return Texts(ids, np.arange(len(column.codes)) // k)
 
 
 def _merge_spellings(column: Texts) -> Texts:

@@ -9,7 +9,7 @@ from .. import _core
 from .._support.arrays import Floats
 from .._support.header import Wide, key, split_number
 from .._support.spelling import option, position, quoted
-from ._cells import numbers
+from ._cells import is_counter, numbers
 from ._delimited import Body, Row, column_name, headings, rows
 from ._header import ID_NAMES, Long
 from ._source import Source
@@ -64,8 +64,7 @@ def _is_data(row: Row, width: int) -> bool:
     """It holds numbers or NA, and is neither a title nor a header that counts the columns."""
     cells = [cell for cell in row.cells if cell]
     found = [cell for cell, value in zip(cells, numbers(cells), strict=True) if value != np.inf]
-    counts = any(found == [str(first + i) for i in range(len(found))] for first in (0, 1))
-    if counts and (len(found) >= _FEWEST_COUNTING or key(row.cells[0]) in ("", *ID_NAMES)):
+    if is_counter(found) and (len(found) >= _FEWEST_COUNTING or key(row.cells[0]) in ("", *ID_NAMES)):
         return False
     return len(found) > 1 and (len(row.cells) >= width or 2 * len(found) >= width)
 
