@@ -12,6 +12,7 @@ void bind_geometry(py::module_& module);
 void bind_statistics(py::module_& module);
 void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
+void bind_covariation(py::module_& module);
 void bind_screening(py::module_& module);
 
 namespace {
@@ -58,5 +59,6 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_statistics(module);
   bindings::bind_io(module);
   bindings::bind_kernel_methods(module);
+  bindings::bind_covariation(module);
   bindings::bind_screening(module);
 }

@@ -53,6 +53,11 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVR as ShapeSVR
     from ._statistics.tangent_space import TangentSpace as TangentSpace
     from ._statistics.two_sample import two_sample_test as two_sample_test
+    from ._statistics.pls import TwoBlockPLS as TwoBlockPLS
+    from ._statistics.integration import integration_test as integration_test
+    from ._statistics.modularity import modularity_test as modularity_test
+    from ._statistics.phylogeny import phylogenetic_signal as phylogenetic_signal
+    from ._statistics.phylogeny import ancestral_shapes as ancestral_shapes
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 
@@ -85,6 +90,11 @@ _LAZY = {
     "ShapeSVC": "_svm",
     "ShapeSVCCV": "_svm",
     "ShapeSVR": "_svm",
+    "TwoBlockPLS": "_statistics.pls",
+    "integration_test": "_statistics.integration",
+    "modularity_test": "_statistics.modularity",
+    "phylogenetic_signal": "_statistics.phylogeny",
+    "ancestral_shapes": "_statistics.phylogeny",
     "TangentSpace": "_statistics.tangent_space",
     "two_sample_test": "_statistics.two_sample",
     "datasets": "datasets",

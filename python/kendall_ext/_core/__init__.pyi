@@ -1,5 +1,6 @@
 """Types of the extension module, with one file for each file of cpp/bindings."""
 
+from .covariation import *
 from .geometry import *
 from .io import *
 from .kernel_methods import *
