@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "kendall_ext/covariation.hpp"
+#include "stats/centred_block.hpp"
+#include "stats/permutations.hpp"
+#include "stats/pls_correlation.hpp"
+
+namespace kendall_ext {
+namespace {
+
+constexpr double kReportedTolerance = 1e-13;
+/// The p-value compares values that are all found to this tolerance, so it is exact for any. This
+/// one moves r by far less than it varies between permutations.
+constexpr double kPermutedTolerance = 1e-4;
+
+/// Sorts the rows into strata of like spread.
+///
+/// Specimens that are noisy in one block are often noisy in the other. Free permutation would take
+/// that for covariation, and permutation within these strata does not. As they depend on one block
+/// alone, the test stays exact for independent blocks. Spread is measured off the leading principal
+/// components, which hold the differences between clusters that the test should see.
+std::vector<Index> spread_strata(MatrixView rows, const DenseAlgebra& algebra) {
+  constexpr Index kStratumSize = 8;  // Smaller strata leave too many rows in place, and cost power.
+  constexpr Index kLeadingComponents = 3;
+  const Index n = rows.rows;
+  const Index p = rows.columns;
+  const Index count = n / kStratumSize;
+  if (count < 2 || p <= 2 * kLeadingComponents) return {};
+
+  const GramSpectrum spectrum = algebra.gram_spectrum(rows, kLeadingComponents);
+  std::vector<double> spreads(n);
+  for (Index i = 0; i < n; ++i) {
+    const double* row = rows.data + i * p;
+    spreads[i] = inner(row, row, p);
+    for (Index c = 0; c < kLeadingComponents; ++c) {
+      const double score =
+          spectrum.of_rows ? spectrum.vectors[c * n + i] * std::sqrt(std::abs(spectrum.values[c]))
+                           : inner(row, &spectrum.vectors[c * p], p);
+      spreads[i] -= score * score;
+    }
+  }
+  // With nothing but rounding error left, the strata would follow the clusters or the rows' order.
+  constexpr double kNothingLeft = 1e-10;
+  if (std::ranges::max(spreads) < kNothingLeft * spectrum.values[0]) return {};
+  std::vector<Index> order = first_indices(n);
+  std::ranges::stable_sort(order, {}, [&](Index i) { return spreads[i]; });
+  std::vector<Index> strata(n);
+  for (Index rank = 0; rank < n; ++rank) strata[order[rank]] = rank * count / n;
+  return strata;
+}
+
+}  // namespace
+
+IntegrationResult integration_test(const BlockView& x, const BlockView& y,
+                                   const CovariationOptions& options, const Execution& execution) {
+  check_permutations(options.n_permutations, 1);
+  Runner runner(execution);
+  const DenseAlgebra algebra(options.algebra, runner);
+  CentredBlock first(x, "X", equivalence_of(options), runner);
+  CentredBlock second(y, "Y", equivalence_of(options), runner);
+  check_paired(first, second, "Y");
+  for (CentredBlock* block : {&first, &second}) {
+    block->ignore_sliding(runner);
+    block->make_independent(options);
+  }
+  const bool first_is_wider = first.matrix().columns >= second.matrix().columns;
+  const Condensed wide((first_is_wider ? first : second).matrix(), algebra);
+  const Condensed narrow((first_is_wider ? second : first).matrix(), algebra);
+  const Index n = wide.matrix().rows;
+  const Shuffle shuffle(Units({}, n), spread_strata(wide.matrix(), algebra));
+  const PlsCorrelation correlate(wide.matrix(), narrow.matrix(), algebra, runner);
+
+  double statistic = 0;
+  double observed = 0;
+  correlate(first_indices(n), kReportedTolerance, &statistic);
+  correlate(first_indices(n), kPermutedTolerance, &observed);
+  const auto score = [&](const PermutationBatch& batch) {
+    correlate(batch.orders(shuffle), kPermutedTolerance, batch.statistics);
+  };
+  // Each step has a checkpoint, so a batch need only be small enough for one step.
+  const PermutationPlan plan{.count = options.n_permutations,
+                             .seed = options.seed,
+                             .flops = correlate.step_flops(),
+                             .batch_size = 48};
+  const std::vector<double> permuted = permuted_statistics(plan, runner, score);
+  return {statistic, permutation_pvalue(observed, permuted), effect_size(observed, permuted),
+          first.converged() && second.converged()};
+}
+
+}  // namespace kendall_ext
