@@ -18,30 +18,39 @@ constexpr double kPermutedTolerance = 1e-4;
 /// Specimens that are noisy in one block are often noisy in the other. Free permutation would take
 /// that for covariation, and permutation within these strata does not. As they depend on one block
 /// alone, the test stays exact for independent blocks. Spread is measured off the leading principal
-/// components, which hold the differences between clusters that the test should see.
+/// components, which hold the differences between clusters that the test should see. They
+/// are those of the rows at unit length, or the noisy specimens would themselves be the components.
 std::vector<Index> spread_strata(MatrixView rows, const DenseAlgebra& algebra) {
-  constexpr Index kStratumSize = 8;  // Smaller strata leave too many rows in place, and cost power.
-  constexpr Index kLeadingComponents = 3;
+  constexpr Index kStratumSize = 5;  // Smaller strata leave too many rows in place, and cost power.
+  constexpr Index kLeadingComponents = 2;
   const Index n = rows.rows;
   const Index p = rows.columns;
   const Index count = n / kStratumSize;
-  if (count < 2 || p <= 2 * kLeadingComponents) return {};
+  if (count < 2 || p <= 3 * kLeadingComponents) return {};
 
-  const GramSpectrum spectrum = algebra.gram_spectrum(rows, kLeadingComponents);
+  Buffer units(n * p);
   std::vector<double> spreads(n);
   for (Index i = 0; i < n; ++i) {
     const double* row = rows.data + i * p;
     spreads[i] = inner(row, row, p);
+    std::copy_n(row, p, &units[i * p]);
+    if (spreads[i] > 0) rescale(1 / std::sqrt(spreads[i]), p, &units[i * p]);
+  }
+  const double largest = std::ranges::max(spreads);
+  const GramSpectrum spectrum = algebra.gram_spectrum({units.data(), n, p}, kLeadingComponents);
+  for (Index i = 0; i < n; ++i) {
+    double left = 1;
     for (Index c = 0; c < kLeadingComponents; ++c) {
       const double score =
           spectrum.of_rows ? spectrum.vectors[c * n + i] * std::sqrt(std::abs(spectrum.values[c]))
-                           : inner(row, &spectrum.vectors[c * p], p);
-      spreads[i] -= score * score;
+                           : inner(&units[i * p], &spectrum.vectors[c * p], p);
+      left -= score * score;
     }
+    spreads[i] *= left;
   }
   // With nothing but rounding error left, the strata would follow the clusters or the rows' order.
   constexpr double kNothingLeft = 1e-10;
-  if (std::ranges::max(spreads) < kNothingLeft * spectrum.values[0]) return {};
+  if (std::ranges::max(spreads) < kNothingLeft * largest) return {};
   std::vector<Index> order = first_indices(n);
   std::ranges::stable_sort(order, {}, [&](Index i) { return spreads[i]; });
   std::vector<Index> strata(n);

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._geometry.replicates import find_replicates
 from .._support.arrays import Floats, Indices, as_floats, as_shapes
+from .._support.errors import SpecimenError
 from .._support.iteration import warn_unless
 from .trees import as_phylogeny, species_ids
 
@@ -25,6 +26,16 @@ def mean_shape(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -
     return found.mean
 
 
+def checked_shapes(block: Floats, name: str, n_dim: int | None) -> Floats:
+    """The block as (n, k, m). A bad specimen is reported under this name, and not as one of X."""
+    shapes = as_shapes(block, name, n_dim)[0]
+    try:
+        _core.centroid_size(shapes, 1)
+    except SpecimenError as error:
+        raise SpecimenError(name, error.index, error.reason) from None
+    return shapes
+
+
 def second_block(Y: ArrayLike, name: str, X: Any, n_dim: int | None) -> Floats:
     """Y as shapes (n, k, m) or as numbers (n, q), whose rows must be the specimens of X."""
     first, second = getattr(X, "ids", None), getattr(Y, "ids", None)
@@ -37,8 +48,8 @@ def second_block(Y: ArrayLike, name: str, X: Any, n_dim: int | None) -> Floats:
                     f"row {row} is {str(own)!r} in X and {str(other)!r} in {name}."
                 )
     block = as_floats(Y, name)
-    if block.ndim == 3:
-        return as_shapes(block, name, n_dim if n_dim == block.shape[2] else None)[0]
+    if block.ndim == 3 and block.size and block.shape[1] > 1:
+        return checked_shapes(block, name, n_dim if n_dim == block.shape[2] else None)
     if block.ndim not in (1, 2) or block.size == 0:
         raise ValueError(
             f"{name} must be shapes (n, k, m) or numbers (n,) or (n, q), got shape {block.shape}."

@@ -10,10 +10,9 @@ from sklearn.utils import Tags
 
 from .. import _core
 from .._estimator.base import ShapeEstimator, estimator, fitting
-from .._support.arrays import Floats, as_floats, as_rows, as_shapes
-from .._support.errors import SpecimenError
+from .._support.arrays import Floats, as_floats, as_rows
 from .._support.parameters import integer, number
-from .blocks import second_block, warn_unless_mean
+from .blocks import checked_shapes, second_block, warn_unless_mean
 
 
 @estimator
@@ -86,13 +85,9 @@ class TwoBlockPLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstima
             rows = as_rows(block[:, np.newaxis] if block.ndim == width == 1 else block, width, "y")
             return (rows - self.y_mean_) @ self.y_weights_.T
         k, m = self.y_mean_.shape
-        shapes = as_shapes(block, "y", m)[0]
-        if shapes.shape[1] != k or not len(shapes):
+        if block.shape[-2:] != (k, m) or not block.size:
             raise ValueError(f"y must have shape (n, {k}, {m}) as in fit, got {block.shape}.")
-        try:
-            return self._scores(shapes, self.y_mean_, self.y_weights_)
-        except SpecimenError as error:
-            raise SpecimenError("y", error.index, error.reason) from None
+        return self._scores(checked_shapes(block, "y", m), self.y_mean_, self.y_weights_)
 
     @overload
     def transform(self, X: ArrayLike) -> Floats: ...

@@ -5,6 +5,7 @@ the bending energy matrix B, or y − mean for the Procrustes criterion. So in s
 semilandmark hardly varies along its tangent, while it still varies across it.
 """
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from scipy.spatial import KDTree
 from .. import _core
 from .._geometry.spline import Spline
 from .._support.arrays import Floats, Indices
-from .._support.errors import SpecimenError
 from .blocks import landmark_indices
 
 _SURFACE_NEIGHBOURS = 7  # A point and the ring around it give its tangent plane.
@@ -22,6 +22,7 @@ _MOST_LANDMARKS = 1500  # The bending energy matrix takes k³ steps.
 # A direction is flat if it has less than this share of a pull's variance. Slid points have about the
 # squared angle between their own tangent and the mean's; fixed ones seldom have under 0.05.
 _FLAT = 0.03
+_REWEIGHTINGS = 6  # Enough for the weights to settle.
 
 
 def _local_axes(mean: Floats, landmarks: Indices, count: int) -> Floats:
@@ -89,36 +90,42 @@ def evident_projections(shapes: Floats, mean: Floats, equivalence: _core.Equival
     return _without(axes.transpose(0, 2, 1) * flat[..., np.newaxis])
 
 
-def _flatness(pulls: Floats, tangents: Floats) -> Floats:
-    """The share of each landmark's variance that lies along its tangent; 1 if it has none."""
-    along = np.square(pulls @ tangents[..., np.newaxis]).sum(axis=(1, 2))
-    total = np.square(pulls).sum(axis=(1, 2))
-    least = np.finfo(float).eps * total.max() + np.finfo(float).tiny
-    return np.asarray((along + least) / (total + least))
+def _squares(values: Floats) -> Floats:
+    return np.asarray(np.square(values).reshape(len(values), -1).sum(axis=1))
 
 
-def _procrustes_flatness(mean: Floats, vectors: Floats, tangents: Floats) -> Floats:
-    """The same for y − mean, in the superimposition in which it is flattest.
+def _share(part: Floats, total: Floats) -> Floats:
+    """part/total for each landmark, which is 1 for one that does not vary."""
+    rounding = np.finfo(float).eps * total.max() + np.finfo(float).tiny
+    return np.asarray((part + rounding) / (total + rounding))
+
+
+def _flatness(pulls: Floats, guesses: list[Floats]) -> Floats:
+    """The least share of each landmark's variance that lies along any guess at its tangent."""
+    along = np.min([_squares(pulls @ tangents[..., np.newaxis]) for tangents in guesses], axis=0)
+    return _share(along, _squares(pulls))
+
+
+def _count_procrustes_flat(mean: Floats, vectors: Floats, tangents: Floats) -> int:
+    """How many landmarks have a flat y − mean in some superimposition, beyond what any could have.
 
     Specimens are often superimposed again after sliding. Reweighted least squares, which soon
     ignores the fixed landmarks, finds the small motion that undoes this.
     """
     k, m = mean.shape
     axes = np.eye(m)
-    turns = [
-        np.outer(axes[a], axes[b]) - np.outer(axes[b], axes[a]) for a in range(m) for b in range(a)
-    ]
-    fields = [mean, *(mean @ turn for turn in turns), *(np.tile(axis, (k, 1)) for axis in axes)]
+    turns = [np.outer(a, b) - np.outer(b, a) for a, b in combinations(axes, 2)]
+    fields = [mean, *(mean @ turn for turn in turns), *(np.tile(a, (k, 1)) / k**0.5 for a in axes)]
     motions = np.stack(fields, axis=1)
     design = (motions @ tangents[..., np.newaxis])[..., 0]
-    along = (vectors @ tangents[..., np.newaxis])[..., 0]
-    left = along
-    for _ in range(3):
+    left = along = (vectors @ tangents[..., np.newaxis])[..., 0]
+    for _ in range(_REWEIGHTINGS):
         spreads = np.linalg.norm(left, axis=1, keepdims=True)
-        weights = 1 / (spreads + np.median(spreads) + np.finfo(float).eps)
-        amounts = np.linalg.lstsq(design * weights, along * weights, rcond=_FLAT)[0]
+        weights = 1 / (spreads + np.quantile(spreads, 0.25) + np.finfo(float).eps)
+        amounts = np.linalg.lstsq(design * weights, along * weights)[0]
         left = along - design @ amounts
-    return _flatness(vectors - amounts.T @ motions, tangents)
+    total = np.minimum(_squares(vectors), _squares(vectors - amounts.T @ motions))
+    return int(np.sum(_share(_squares(left), total) < _FLAT)) - len(fields)
 
 
 def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equivalence) -> bool:
@@ -127,14 +134,16 @@ def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equiva
     `codes` is 0 or 1 for the landmarks of the two blocks.
     """
     (n, _, m), k = parts[0].shape, len(codes)
-    least = max(2 * m, min(k, _MOST_LANDMARKS) // 10)  # More than chance or a motion makes flat.
-    if m not in (2, 3) or any(part.shape[::2] != (n, m) for part in parts) or min(n, k - least) < 3:
+    least = max(3, min(k, _MOST_LANDMARKS) // 10)  # A few fixed landmarks are flat by chance.
+    if (
+        m not in (2, 3)
+        or any(part.shape[::2] != (n, m) for part in parts)
+        or n < 3
+        or k < 2 * m + 2
+    ):
         return False
     shapes = np.concatenate([_some(part) for part in parts], axis=1)
-    try:
-        mean = _core.frechet_mean(shapes, None, _core.MeanOptions(1e-5, 20, equivalence), 1).mean
-    except SpecimenError:
-        return False  # The test itself names the specimen, with its own block and number.
+    mean = _core.frechet_mean(shapes, None, _core.MeanOptions(1e-5, 20, equivalence), 1).mean
     vectors = _displacements(shapes, mean, equivalence)
     if k > _MOST_LANDMARKS and codes.any():  # Look where the blocks meet.
         first = mean[codes == 0]
@@ -147,16 +156,13 @@ def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equiva
     chords /= np.linalg.norm(chords, axis=1, keepdims=True) + np.finfo(float).tiny
     guesses = [chords, _local_axes(mean, np.arange(len(mean)), 3)[:, 0]]
     pulls = _bending_pulls(mean, vectors)
-    joint = np.min([_flatness(pulls, tangents) for tangents in guesses], axis=0)
+    joint = _flatness(pulls, guesses)
     if np.sum(joint < _FLAT) >= least:
         for block in (codes == 0, codes == 1):
             if block.sum() > m + 1:
                 pulls[block] = _bending_pulls(mean[block], vectors[block])
-        own = np.min([_flatness(pulls, tangents) for tangents in guesses], axis=0)
+        own = _flatness(pulls, guesses)
         either = np.minimum(own, joint) < _FLAT
         if np.log(joint / own)[either].sum() <= 0:  # Or else each block slid on its own.
             return True
-    return any(
-        np.sum(_procrustes_flatness(mean, vectors, tangents) < _FLAT) >= least
-        for tangents in guesses
-    )
+    return any(_count_procrustes_flat(mean, vectors, tangents) >= least for tangents in guesses)
