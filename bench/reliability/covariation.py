@@ -12,7 +12,7 @@ import kendall_ext as ke
 
 Row = tuple[str, str, str]
 
-RUNS = 300
+RUNS = 500
 N, K = 40, 24
 PERMUTATIONS = 99
 ANGLES = (np.arange(K) + 0.5) * 2 * np.pi / K
@@ -147,7 +147,7 @@ def rows(data: Path | None) -> Iterator[Row]:
     spread = np.where(np.arange(N) < 10, 1.5, 1)[:, None, None]
     noisier = {"false positives": partial(signal, spread=spread)}
     yield from rates("signal, 10 of 40 noisier", lambda: 0, noisier)
-    yield from rates("signal, Brownian evolution under noise", lambda: 0.25, {"power": signal})
+    yield from rates("signal, Brownian evolution under noise", lambda: 0.7, {"power": signal})
 
     yield from null_rows("integration", integration)
     for criterion in ("bending", "procrustes"):

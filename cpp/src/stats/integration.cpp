@@ -13,21 +13,15 @@ constexpr double kReportedTolerance = 1e-13;
 /// one moves r by far less than it varies between permutations.
 constexpr double kPermutedTolerance = 1e-4;
 
-/// Sorts the rows into strata of like spread.
+/// Each row's squared length off the leading principal components, or all 0 if nothing lies there.
 ///
-/// Specimens that are noisy in one block are often noisy in the other. Free permutation would take
-/// that for covariation, and permutation within these strata does not. As they depend on one block
-/// alone, the test stays exact for independent blocks. Spread is measured off the leading principal
-/// components, which hold the differences between clusters that the test should see. They
-/// are those of the rows at unit length, or the noisy specimens would themselves be the components.
-std::vector<Index> spread_strata(MatrixView rows, const DenseAlgebra& algebra) {
-  constexpr Index kStratumSize = 5;  // Smaller strata leave too many rows in place, and cost power.
+/// Those components hold the differences between clusters, which the test should see. They are
+/// found from the rows at unit length, or the noisy specimens would themselves be the components.
+std::vector<double> spreads_of(MatrixView rows, const DenseAlgebra& algebra) {
   constexpr Index kLeadingComponents = 2;
   const Index n = rows.rows;
   const Index p = rows.columns;
-  const Index count = n / kStratumSize;
-  if (count < 2 || p <= 3 * kLeadingComponents) return {};
-
+  if (std::min(n, p) <= 3 * kLeadingComponents) return std::vector<double>(n);
   Buffer units(n * p);
   std::vector<double> spreads(n);
   for (Index i = 0; i < n; ++i) {
@@ -48,13 +42,29 @@ std::vector<Index> spread_strata(MatrixView rows, const DenseAlgebra& algebra) {
     }
     spreads[i] *= left;
   }
-  // With nothing but rounding error left, the strata would follow the clusters or the rows' order.
   constexpr double kNothingLeft = 1e-10;
-  if (std::ranges::max(spreads) < kNothingLeft * largest) return {};
+  if (std::ranges::max(spreads) < kNothingLeft * largest) spreads.assign(n, 0);
+  return spreads;
+}
+
+/// Sorts the rows into strata by the size of the group that each is the mean of, and then by
+/// spread.
+///
+/// Rows that are noisy in one block are often noisy in the other. Free permutation would take that
+/// for covariation, and permutation within these strata does not. As they depend on one block
+/// alone, the test stays exact for independent blocks.
+std::vector<Index> strata_of(const std::vector<double>& spreads, const Units& groups) {
+  constexpr Index kStratumSize = 5;  // Smaller strata leave too many rows in place, and cost power.
+  const Index n = std::ssize(spreads);
+  const Index count = std::max(n / kStratumSize, Index{1});
+  const auto key = [&](Index i) { return std::pair(groups[i].size(), spreads[i]); };
   std::vector<Index> order = first_indices(n);
-  std::ranges::stable_sort(order, {}, [&](Index i) { return spreads[i]; });
+  std::ranges::stable_sort(order, {}, key);
   std::vector<Index> strata(n);
-  for (Index rank = 0; rank < n; ++rank) strata[order[rank]] = rank * count / n;
+  for (Index rank = 1; rank < n; ++rank) {
+    const bool tied = key(order[rank]) == key(order[rank - 1]);
+    strata[order[rank]] = tied ? strata[order[rank - 1]] : rank * count / n;
+  }
   return strata;
 }
 
@@ -68,6 +78,7 @@ IntegrationResult integration_test(const BlockView& x, const BlockView& y,
   CentredBlock first(x, "X", equivalence_of(options), runner);
   CentredBlock second(y, "Y", equivalence_of(options), runner);
   check_paired(first, second, "Y");
+  const Units groups(options.groups, first.matrix().rows);
   for (CentredBlock* block : {&first, &second}) {
     block->ignore_sliding(runner);
     block->make_independent(options);
@@ -76,7 +87,7 @@ IntegrationResult integration_test(const BlockView& x, const BlockView& y,
   const Condensed wide((first_is_wider ? first : second).matrix(), algebra);
   const Condensed narrow((first_is_wider ? second : first).matrix(), algebra);
   const Index n = wide.matrix().rows;
-  const Shuffle shuffle(Units({}, n), spread_strata(wide.matrix(), algebra));
+  const Shuffle shuffle(Units({}, n), strata_of(spreads_of(wide.matrix(), algebra), groups));
   const PlsCorrelation correlate(wide.matrix(), narrow.matrix(), algebra, runner);
 
   double statistic = 0;
