@@ -1,4 +1,4 @@
-"""False-positive rates and power of the tests of integration, modularity and phylogenetic signal."""
+"""False-positive rates and power for integration, modularity and phylogenetic signal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -159,7 +159,7 @@ def rows(data: Path | None) -> Iterator[Row]:
                 "false positives by default, which refuses": unless_refused,
                 "false positives if overruled": partial(integration, modules=TOP, curves=[]),
             },
-            runs=200,
+            runs=300,
         )
     yield from rates(
         "integration, one shared factor",
@@ -172,7 +172,9 @@ def rows(data: Path | None) -> Iterator[Row]:
     yield from rates("modularity, smooth noise", lambda: OUTLINE + smooth(), both)
     yield from rates("modularity, smooth noise, n=300", lambda: OUTLINE + smooth(n=300), both, 100)
     declared = {**both, "false positives with curves=": partial(modularity, curves=CURVES)}
-    yield from rates("modularity, smooth noise, slid", lambda: slid(smooth()), declared, 200)
+    for criterion in ("bending", "procrustes"):
+        case = f"modularity, smooth noise, slid ({criterion})"
+        yield from rates(case, lambda criterion=criterion: slid(smooth(), criterion), declared, 300)
     yield from rates(
         "modularity, smooth modules", lambda: OUTLINE + smooth(FRONT), {"power": modularity}
     )

@@ -1,5 +1,8 @@
 """Modularity, integration, two-block PLS and shapes on a tree. Tests take 999 permutations."""
 
+from collections.abc import Callable
+from typing import Any
+
 import dendropy
 import numpy as np
 from sklearn.cross_decomposition import PLSSVD
@@ -10,7 +13,7 @@ import kendall_ext as ke
 from harness import Bench
 
 
-def within(share: float):
+def within(share: float) -> Callable[[Any, Any], bool]:
     return lambda ours, peer: bool(np.allclose(ours, peer, rtol=share, atol=0))
 
 

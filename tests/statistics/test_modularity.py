@@ -74,6 +74,7 @@ NULLS = {
         sim.outlines(rng, 100, True) + UNEVEN * (sim.outlines(rng, 100) - sim.OUTLINE)
     ),
     "slid noise": lambda rng: sim.slid(sim.outlines(rng, 40)),
+    "slid to the least distance": lambda rng: sim.slid(sim.outlines(rng, 40, True), False),
     "slid smooth": lambda rng: sim.slid(sim.outlines(rng, 40, True)),
 }
 

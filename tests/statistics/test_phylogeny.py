@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import kendall_ext as ke
 from helpers import covariation as sim
 from helpers import reference as ref
+from helpers.paths import ROOT
 
 
 def multivariate_k(rows, C):
@@ -40,6 +41,14 @@ def test_signal_and_ancestors_follow_the_dense_formulas(seed, n, k, m):
     assert_allclose(found.errors**2, rate * variances, 1e-9)
     assert_allclose(found.depths, np.sum(forks**2, axis=1), atol=1e-12)
     assert_allclose(found.depths[found.common_ancestor(ids[0], ids[1])], C[0, 1], atol=1e-12)
+
+
+def test_simulated_species_give_the_values_of_geomorph():
+    """The file has K from physignal and the ancestors from gm.prcomp, of geomorph 4.1.0."""
+    with np.load(ROOT / "tests" / "data" / "geomorph_signal.npz") as case:
+        species = case["X"], str(case["tree"]), case["ids"]
+        assert_allclose(ke.phylogenetic_signal(*species).statistic, case["K"], 1e-4)
+        assert ke.distance(ke.ancestral_shapes(*species).shapes, case["ancestors"]).max() < 1e-4
 
 
 def test_the_pvalue_is_that_of_all_permutations():

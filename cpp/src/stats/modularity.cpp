@@ -60,6 +60,14 @@ std::vector<Index> tested_landmarks(const Modules& modules, Index m) {
   return kept;
 }
 
+/// Modules of the same sizes with landmarks from all over.
+Modules scattered(const Modules& modules) {
+  Modules mixed = modules;
+  RandomStream(0, 1).shuffle(mixed.codes, std::ssize(mixed.codes));
+  for (Index& code : mixed.codes) code = modules.codes[code];
+  return mixed;
+}
+
 /// How much more a covariance varies for these rows than for normal ones: 1 + κ of an elliptical
 /// distribution, and at least 1.
 double tail_factor(MatrixView rows, const Values& products, double df) {
@@ -120,7 +128,7 @@ double standard_normal(RandomStream& random) {
 /// What the test needs of one fitted null model.
 struct Expectation {
   LandmarkSums sums;
-  double variance;  ///< Of log CR between samples, for the hypothesised modules.
+  double variance;  ///< Of log CR between samples, beyond what permuted landmarks have too.
 };
 
 /// Compares log(CR/expected CR) with its values for permuted landmarks. Those miss the sampling
@@ -231,9 +239,12 @@ ModularityResult modularity_test(ShapesView shapes, std::span<const Index> modul
     const Values model =
         fit_distance_model(covariance, {mean.data(), 1, k, m}, changes, unevenness, algebra);
     LandmarkSums expected(model, k, m, noise);
-    const double variance =
-        sampling_variance(model, expected.of(tested, identity.data()), tested, m, noise, algebra);
-    models.push_back({std::move(expected), variance});
+    const auto variance = [&](const Modules& partition) {
+      const ModuleSums own = expected.of(partition, identity.data());
+      return sampling_variance(model, own, partition, m, noise, algebra);
+    };
+    const double excess = std::max(variance(tested) - variance(scattered(tested)), 0.0);
+    models.push_back({std::move(expected), excess});
   }
   test_against(observed, models, tested, options, runner, result);
   return result;

@@ -1,5 +1,6 @@
 """The test of whether two blocks covary."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,7 @@ def integration_test(
         raise ValueError("Give either a second block Y, or modules that divide X into two blocks.")
     _core.centroid_size(shapes, n_threads)  # Checks every landmark, in a block or not.
     slid = any(
-        value is not None and (not np.iterable(value) or len(value)) for value in (curves, surface)
+        len(value) if isinstance(value, Sized) else value is not None for value in (curves, surface)
     )
     sliding: list[tuple[Floats, Floats] | None] = [None, None]
     if Y is not None:

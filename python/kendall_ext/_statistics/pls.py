@@ -46,7 +46,7 @@ class TwoBlockPLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstima
     n_components: int | None = field(default=None, kw_only=False)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 

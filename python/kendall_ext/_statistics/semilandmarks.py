@@ -1,8 +1,8 @@
 """The directions in which semilandmarks slid: as the user declares them, or as the shapes show.
 
-Sliding puts each point where the pull along its curve or surface is 0. The pull is B(y − mean), with
-the bending energy matrix B, or y − mean for the Procrustes criterion. So in slid data the pull on a
-semilandmark hardly varies along its tangent, while it still varies across it.
+Sliding puts each point where the pull along its curve or surface is 0. The pull is B(y − mean),
+with the bending energy matrix B, or y − mean for the Procrustes criterion. So in slid data the pull
+on a semilandmark hardly varies along its tangent, while it still varies across it.
 """
 
 from itertools import combinations
@@ -19,8 +19,8 @@ from .blocks import landmark_indices
 _SURFACE_NEIGHBOURS = 7  # A point and the ring around it give its tangent plane.
 _MOST_SPECIMENS = 200  # Enough to tell a variance from one a twentieth its size.
 _MOST_LANDMARKS = 1500  # The bending energy matrix takes k³ steps.
-# A direction is flat if it has less than this share of a pull's variance. Slid points have about the
-# squared angle between their own tangent and the mean's; fixed ones seldom have under 0.05.
+# A direction is flat if it has less than this share of a pull's variance. Slid points have about
+# the squared angle between their own tangent and the mean's; fixed ones seldom have under 0.05.
 _FLAT = 0.03
 _REWEIGHTINGS = 6  # Enough for the weights to settle.
 
@@ -76,20 +76,6 @@ def _displacements(shapes: Floats, mean: Floats, equivalence: _core.Equivalence)
     return np.ascontiguousarray((vectors - vectors.mean(axis=0)).transpose(1, 0, 2))
 
 
-def evident_projections(shapes: Floats, mean: Floats, equivalence: _core.Equivalence) -> Floats:
-    """The projections that remove each direction in which a landmark's bending pull is flat.
-
-    Removing one along which nothing slid costs a test some power, but never its level.
-    """
-    k, m = mean.shape
-    if not m + 2 < k <= _MOST_LANDMARKS:
-        return _without(np.zeros((k, 1, m)))
-    pulls = _bending_pulls(mean, _displacements(_some(shapes), mean, equivalence))
-    variances, axes = np.linalg.eigh(pulls.transpose(0, 2, 1) @ pulls)
-    flat = variances < _FLAT * variances.sum(axis=1, keepdims=True)
-    return _without(axes.transpose(0, 2, 1) * flat[..., np.newaxis])
-
-
 def _squares(values: Floats) -> Floats:
     return np.asarray(np.square(values).reshape(len(values), -1).sum(axis=1))
 
@@ -106,8 +92,15 @@ def _flatness(pulls: Floats, guesses: list[Floats]) -> Floats:
     return _share(along, _squares(pulls))
 
 
-def _count_procrustes_flat(mean: Floats, vectors: Floats, tangents: Floats) -> int:
-    """How many landmarks have a flat y − mean in some superimposition, beyond what any could have.
+def _tangent_guesses(mean: Floats) -> list[Floats]:
+    """Two unit tangents for each landmark: from its neighbours in the list, and in space."""
+    chords = np.roll(mean, -1, axis=0) - np.roll(mean, 1, axis=0)
+    chords /= np.linalg.norm(chords, axis=1, keepdims=True) + np.finfo(float).tiny
+    return [chords, _local_axes(mean, np.arange(len(mean)), 3)[:, 0]]
+
+
+def _procrustes_pulls(mean: Floats, vectors: Floats, tangents: Floats) -> Floats:
+    """y − mean, in the superimposition in which it is flattest along these tangents.
 
     Specimens are often superimposed again after sliding. Reweighted least squares, which soon
     ignores the fixed landmarks, finds the small motion that undoes this.
@@ -124,8 +117,25 @@ def _count_procrustes_flat(mean: Floats, vectors: Floats, tangents: Floats) -> i
         weights = 1 / (spreads + np.quantile(spreads, 0.25) + np.finfo(float).eps)
         amounts = np.linalg.lstsq(design * weights, along * weights)[0]
         left = along - design @ amounts
-    total = np.minimum(_squares(vectors), _squares(vectors - amounts.T @ motions))
-    return int(np.sum(_share(_squares(left), total) < _FLAT)) - len(fields)
+    return np.asarray(vectors - amounts.T @ motions)
+
+
+def evident_projections(shapes: Floats, mean: Floats, equivalence: _core.Equivalence) -> Floats:
+    """The projections that remove the directions in which the landmarks' pulls are flat.
+
+    Removing one along which nothing slid costs a test some power, but not its level.
+    """
+    k, m = mean.shape
+    if m not in (2, 3) or not 2 * m + 2 <= k <= _MOST_LANDMARKS:
+        return _without(np.zeros((k, 1, m)))
+    vectors = _displacements(_some(shapes), mean, equivalence)
+    moved = [_procrustes_pulls(mean, vectors, tangents) for tangents in _tangent_guesses(mean)]
+    pulls = np.array([_bending_pulls(mean, vectors), vectors, *moved])
+    variances, axes = np.linalg.eigh(pulls.swapaxes(-1, -2) @ pulls)
+    shares = _share(variances, variances.sum(axis=-1, keepdims=True))
+    # One criterion slid all the landmarks: that which leaves the most directions flat.
+    criterion = np.argmax(np.sum(shares < _FLAT, axis=(1, 2)))
+    return _without(axes[criterion].swapaxes(-1, -2) * (shares[criterion] < _FLAT)[..., np.newaxis])
 
 
 def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equivalence) -> bool:
@@ -147,14 +157,11 @@ def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equiva
     vectors = _displacements(shapes, mean, equivalence)
     if k > _MOST_LANDMARKS and codes.any():  # Look where the blocks meet.
         first = mean[codes == 0]
-        meeting = first[KDTree(mean[codes == 1]).query(first)[0].argmin()]
+        meeting = first[np.argmin(KDTree(mean[codes == 1]).query(first)[0])]
         near = np.sort(np.linalg.norm(mean - meeting, axis=1).argsort()[:_MOST_LANDMARKS])
         mean, vectors, codes = mean[near], vectors[near], codes[near]
 
-    # A tangent is guessed from the neighbours in the list, and from the neighbours in space.
-    chords = np.roll(mean, -1, axis=0) - np.roll(mean, 1, axis=0)
-    chords /= np.linalg.norm(chords, axis=1, keepdims=True) + np.finfo(float).tiny
-    guesses = [chords, _local_axes(mean, np.arange(len(mean)), 3)[:, 0]]
+    guesses = _tangent_guesses(mean)
     pulls = _bending_pulls(mean, vectors)
     joint = _flatness(pulls, guesses)
     if np.sum(joint < _FLAT) >= least:
@@ -165,4 +172,13 @@ def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equiva
         either = np.minimum(own, joint) < _FLAT
         if np.log(joint / own)[either].sum() <= 0:  # Or else each block slid on its own.
             return True
-    return any(_count_procrustes_flat(mean, vectors, tangents) >= least for tangents in guesses)
+    n_motions = m * (m + 1) // 2 + 1  # Superimposition can make this many landmarks flat.
+    for tangents in guesses:
+        pulls = _procrustes_pulls(mean, vectors, tangents)
+        total = np.minimum(_squares(vectors), _squares(pulls))
+        if (
+            np.sum(_share(_squares(pulls @ tangents[..., None]), total) < _FLAT)
+            >= least + n_motions
+        ):
+            return True
+    return False
