@@ -1,5 +1,5 @@
 #include "kendall_ext/covariation.hpp"
-#include "kendall_ext/geometry.hpp"
+#include "kendall_ext/kernels.hpp"
 #include "testing.hpp"
 
 namespace testing {
@@ -30,7 +30,8 @@ void shapes_on_a_tree() {
 
 void two_blocks() {
   const Sample first(40, 6, 3);
-  const Sample second(40, 50, 2);
+  Sample second(40, 50, 2);
+  for (Index i = 1; i < 40; i += 2) second.coordinates[i * 100] += 2;  // Stands out of the noise.
   const BlockView x{.shapes = first.view()};
   const std::vector<double> classes(first.labels.begin(), first.labels.end());
   for (const BlockView& y :

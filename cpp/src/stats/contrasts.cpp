@@ -56,7 +56,7 @@ Contrasts::Contrasts(TreeView tree, Index n)
     }
     const double total = variances_[parent] + own;
     if (!(total > 0)) fail("tree: a path of zero length joins two tips below node ", parent, ".");
-    if (vacant.empty()) vacant.push_back(~n_slots_++);
+    if (vacant.empty()) vacant.push_back(-(n_slots_++));
     const double share = variances_[parent] / total;
     steps_.push_back({parent, *first, second, vacant.back(), share, 1 / std::sqrt(total)});
     places[parent] = vacant.back();

@@ -32,11 +32,11 @@ class Contrasts {
   const double* pass(MatrixView rows, const Index* order, double* work, const Visit& visit) const {
     const Index p = rows.columns;
     const auto row = [&](Index place) {
-      return place < 0 ? work + ~place * p : rows.data + order[place] * p;
+      return place < 0 ? work - place * p : rows.data + order[place] * p;
     };
     for (Index i = 0; i < std::ssize(steps_); ++i) {
       const Step& step = steps_[i];
-      double* estimate = work + ~step.out * p;
+      double* estimate = work - step.out * p;
       merge(row(step.first), row(step.second), step.share, p, work, estimate);
       visit(i, step.node, step.scale, work, estimate);
     }
@@ -44,7 +44,7 @@ class Contrasts {
   }
 
  private:
-  /// Joins two estimates of one node. A place is a tip's number, or ~slot in the work space.
+  /// Joins two estimates of one node. A place is a tip's number, or −slot in the work space.
   struct Step {
     Index node;
     Index first;

@@ -59,7 +59,7 @@ std::vector<Index> strata_of(const std::vector<double>& spreads, const Units& gr
   const Index count = std::max(n / kStratumSize, Index{1});
   const auto key = [&](Index i) { return std::pair(groups[i].size(), spreads[i]); };
   std::vector<Index> order = first_indices(n);
-  std::ranges::stable_sort(order, {}, key);
+  std::ranges::sort(order, {}, key);  // Ties share a stratum, so their order is of no account.
   std::vector<Index> strata(n);
   for (Index rank = 1; rank < n; ++rank) {
     const bool tied = key(order[rank]) == key(order[rank - 1]);

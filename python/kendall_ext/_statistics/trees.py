@@ -82,7 +82,7 @@ def as_phylogeny(tree: Any, ids: list[str]) -> Phylogeny:
     inner = set(parents)
     tips = _match({node: name for node, name in enumerate(labels) if node not in inner}, ids)
     if len(tips) < 2:
-        raise ValueError(f"A tree needs at least 2 species, but ids has {len(tips)}.")
+        raise ValueError(f"A tree needs at least 2 species, but X has {len(tips)}.")
     phylogeny = _pruned(parents, lengths, labels, tips)
     _check_separated(phylogeny)
     return phylogeny
@@ -115,6 +115,8 @@ def _dendropy_tree(tree: Any) -> Any:
 
 
 def _parse(dendropy: Any, text: str) -> Any:
+    if not text:
+        raise ValueError("it is empty.")
     options: dict[str, Any] = {"schema": "nexus"}
     if text[:6].upper() != "#NEXUS":
         options = {"schema": "newick", "suppress_leaf_node_taxa": True}
