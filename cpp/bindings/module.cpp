@@ -10,6 +10,7 @@ void bind_svm(py::module_& module);
 void bind_storage(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_statistics(py::module_& module);
+void bind_linear(py::module_& module);
 void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
 void bind_screening(py::module_& module);
@@ -56,6 +57,7 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_storage(module);
   bindings::bind_geometry(module);
   bindings::bind_statistics(module);
+  bindings::bind_linear(module);
   bindings::bind_io(module);
   bindings::bind_kernel_methods(module);
   bindings::bind_screening(module);

@@ -53,6 +53,11 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVR as ShapeSVR
     from ._statistics.tangent_space import TangentSpace as TangentSpace
     from ._statistics.two_sample import two_sample_test as two_sample_test
+    from ._statistics.anova import shape_anova as shape_anova
+    from ._statistics.measurement_error import measurement_error as measurement_error
+    from ._statistics.measurement_error import average_replicates as average_replicates
+    from ._statistics.allometry import AllometryCorrection as AllometryCorrection
+    from ._morphometrics.symmetry_anova import symmetry_anova as symmetry_anova
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 
@@ -77,6 +82,11 @@ _LAZY = {
     "ShapeKNeighborsClassifier": "_kernel_methods.neighbors",
     "ShapeNystroem": "_kernel_methods.nystroem",
     "PGA": "_statistics.pga",
+    "shape_anova": "_statistics.anova",
+    "measurement_error": "_statistics.measurement_error",
+    "average_replicates": "_statistics.measurement_error",
+    "AllometryCorrection": "_statistics.allometry",
+    "symmetry_anova": "_morphometrics.symmetry_anova",
     "GeodesicRegression": "_statistics.regression",
     "load": "_storage",
     "load_with_metadata": "_storage",

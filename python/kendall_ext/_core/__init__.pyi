@@ -4,6 +4,7 @@ from .geometry import *
 from .io import *
 from .kernel_methods import *
 from .kernels import *
+from .linear import *
 from .neighbors import *
 from .screening import *
 from .shapes import *
