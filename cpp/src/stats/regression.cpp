@@ -1,7 +1,6 @@
 #include "kendall_ext/regression.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include "geometry/horizontal.hpp"
@@ -170,8 +169,8 @@ class GeodesicFit {
   Index size_;
 };
 
-/// The number of refits with shuffled covariates whose loss is as low as the observed one.
-Index count_as_good(const Preshapes& shapes, const TangentSample& sample, const Design& design,
+/// The p-value from refits with shuffled covariates.
+double refit_pvalue(const Preshapes& shapes, const TangentSample& sample, const Design& design,
                     double observed, const RegressionOptions& options, Runner& runner) {
   const double variance = sample.sum_of_squares / static_cast<double>(shapes.n());
   const double bar = observed + 1e-10 * variance + 1e-15 * std::sqrt(variance);  // Ties count.
@@ -182,17 +181,17 @@ Index count_as_good(const Preshapes& shapes, const TangentSample& sample, const 
                           .settled = [bar](double value, double steepness) {
                             return value <= bar || value - 50 * steepness * steepness > bar;
                           }};
-  std::atomic<Index> as_good = 0;
   const double flops = 2 * shapes.space().flops() * static_cast<double>(shapes.n());
-  runner.parallel_for(options.n_permutations, flops, [&](Index permutation, int) {
-    std::vector<Index> order(shapes.n());
-    RandomStream(options.seed, permutation).shuffle(order, shapes.n());
+  const PermutationPlan plan{
+      .count = options.n_permutations, .seed = options.seed, .flops = flops, .batch_size = 1};
+  const Shuffle shuffle(shapes.n());
+  const Values gains = permuted_statistics(plan, runner, [&](const PermutationBatch& batch) {
+    const std::vector<Index> order = batch.orders(shuffle);
     Values parameters;
     const GeodesicFit fit(shapes, design, order, runner);
-    if (fit.run(sample, stopping, parameters).value <= bar) ++as_good;
-    runner.advance(1 / static_cast<double>(options.n_permutations));
+    *batch.statistics = bar - fit.run(sample, stopping, parameters).value;
   });
-  return as_good;
+  return permutation_pvalue(0, gains);
 }
 
 }  // namespace
@@ -238,8 +237,7 @@ RegressionResult geodesic_regression(std::span<const double> covariates, ShapesV
     }
   }
   if (options.n_permutations > 0) {
-    const Index as_good = count_as_good(preshapes, sample, design, found.value, options, runner);
-    result.pvalue = permutation_pvalue(as_good, options.n_permutations);
+    result.pvalue = refit_pvalue(preshapes, sample, design, found.value, options, runner);
   }
   return result;
 }

@@ -1,7 +1,6 @@
 #include "kendall_ext/two_sample.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <limits>
 
 #include "stats/permutations.hpp"
@@ -37,27 +36,20 @@ TwoSampleResult permute(const SplitStatistic& split, const TwoSampleOptions& opt
   std::iota(observed.begin(), observed.end(), Index{0});
   double bar = 0;
   split.score(observed, std::numeric_limits<double>::quiet_NaN(), &bar);
-  bar -= kTie;
 
-  const Index total = options.n_permutations;
-  const double flops = split.flops() + static_cast<double>(30 * split.n());
-  const Index batch = std::clamp(static_cast<Index>(1e9 / flops), Index{1}, Index{64});
-  std::atomic<Index> as_extreme = 0;
-  const auto run_batch = [&](Index index, int) {
-    const Index count = std::min(batch, total - index * batch);
+  const PermutationPlan plan{.count = options.n_permutations,
+                             .seed = options.seed,
+                             .flops = split.flops() + static_cast<double>(30 * split.n())};
+  const auto scores = permuted_statistics(plan, runner, [&](const PermutationBatch& batch) {
     std::vector<Index> order(split.n());
     std::vector<Index> chosen(split.n());
-    std::vector<Index> groups(count * size);
-    for (Index g = 0; g < count; ++g) {
-      draw_group({options.seed, index * batch + g}, size, order, chosen, &groups[g * size]);
+    std::vector<Index> groups(batch.count * size);
+    for (Index g = 0; g < batch.count; ++g) {
+      draw_group(batch.random(g), size, order, chosen, &groups[g * size]);
     }
-    std::vector<double> scores(count);
-    split.score(groups, bar, scores.data());
-    as_extreme += std::count_if(scores.begin(), scores.end(), [bar](double s) { return s >= bar; });
-    runner.advance(static_cast<double>(count) / static_cast<double>(total));
-  };
-  runner.parallel_for(ceil_div(total, batch), flops * static_cast<double>(batch), run_batch);
-  return {split.statistic(observed), permutation_pvalue(as_extreme, total), converged};
+    split.score(groups, bar - kTie, batch.statistics);
+  });
+  return {split.statistic(observed), permutation_pvalue(bar, scores, kTie), converged};
 }
 
 /// Subtracts the mean logarithm, which the search for the mean leaves only nearly 0.
