@@ -1,0 +1,202 @@
+"""Finds sets of shapes that lie too close together to be different individuals.
+
+Where shapes are scattered at random in d dimensions, the ratio r of a shape's distances to two
+successive neighbours is below t with a probability of at most tᵈ. A set
+whose members are each other's nearest neighbours, before such a gap, thus has the p-value rᵈ. The
+sets are chosen at a false discovery rate, so that a lone pair must be very close.
+
+A study that measured every specimen twice shows as a whole, even where its error leaves no gaps:
+more specimens are each other's nearest neighbours than chance allows, or neighbours follow the
+order in which repeated measurements are filed.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._support.arrays import Floats, Indices, Mask
+
+_LARGEST_SET = 16  # More digitisations than any protocol asks for.
+_NEIGHBORS = 24  # Those beyond the largest set show the dimension d.
+_FEWEST_SETS = 3  # Two tight sets are likelier two kinds of specimen than two individuals.
+_SAME = 1e-9  # A distance that rounding alone explains.
+_WEAKEST_GAP = 0.85  # In many dimensions a slighter gap can be significant, but leaks little.
+_FALSE_DISCOVERY_RATE = 0.05
+_RECIPROCAL_BY_CHANCE = 0.62  # The share of reciprocal neighbours in a plane; less beyond.
+_MOST_ROUNDS = 4  # Of measuring every specimen. More of them leave gaps.
+_CLEAR_Z = 4.0  # Standard deviations. Several layouts of the rows are tried, on every data set.
+_LARGEST_SEARCH = 16_384  # The search is quadratic, so more shapes are split into like ones.
+
+
+class Links(NamedTuple):
+    """Pairs of specimens that belong together."""
+
+    first: Indices
+    second: Indices
+
+
+def components(n: int, links: list[Links]) -> Indices:
+    """For each of n specimens, the lowest index that some chain of links joins it to."""
+    root = np.arange(n)
+    if not links:
+        return root
+    first, second = (np.concatenate(side) for side in zip(*links, strict=True))
+    while (root[first] != root[second]).any():
+        ends = root[first], root[second]
+        np.minimum.at(root, np.maximum(*ends), np.minimum(*ends))
+        while (root[root] != root).any():
+            root = root[root]
+    return root
+
+
+def _regions(shapes: Floats, rows: Indices, options: _core.DistanceOptions, n_threads: int) -> Iterator[Indices]:
+    """Halves the rows by their distance from a remote shape, until each part can be searched."""
+    if len(rows) <= _LARGEST_SEARCH:
+        yield rows
+        return
+    part = shapes[rows]
+    remote = _core.distance(part, part[:1], options, n_threads).argmax()
+    order = np.argsort(_core.distance(part, part[remote : remote + 1], options, n_threads))
+    del part
+    for half in np.array_split(rows[order], 2):
+        yield from _regions(shapes, np.sort(half), options, n_threads)
+
+
+def _nearest(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> tuple[Floats, Indices]:
+    options = _core.DistanceOptions(_core.Metric.embedding, equivalence)
+    n, count = len(shapes), min(_NEIGHBORS, len(shapes) - 1)
+    distances, neighbors = np.empty((n, count)), np.empty((n, count), np.intp)
+    for rows in _regions(shapes, np.arange(n), options, n_threads):
+        part = shapes if len(rows) == n else shapes[rows]
+        found = _core.NeighborIndex(part, options, n_threads).query(None, count, n_threads)
+        distances[rows], neighbors[rows] = found.distances, rows[found.indices]
+    return np.maximum(distances, _SAME), neighbors
+
+
+def _dimension(distances: Floats, size: int) -> float:
+    """Levina and Bickel's estimate, from the neighbours beyond a set of this size."""
+    logs = np.log(distances[:, size - 1 :])
+    ranks = np.arange(size, distances.shape[1])
+    inverse = np.median(np.diff(logs, axis=1) @ ranks) / len(ranks)
+    return 1 / max(float(inverse), _SAME)
+
+
+def _isolated_sets(distances: Floats, neighbors: Indices, size: int) -> tuple[Indices, Floats]:
+    """The sets of this size, one in each row, and each one's largest ratio across its gap."""
+    ratios = distances[:, size - 2] / distances[:, size - 1]
+    rows = np.flatnonzero(ratios < _WEAKEST_GAP)
+    seen = np.full((len(ratios), size), -1)
+    seen[rows] = np.sort(np.column_stack([rows, neighbors[rows, : size - 1]]), axis=1)
+    sets = seen[rows[seen[rows, 0] == rows]]
+    sets = sets[(seen[sets] == sets[:, np.newaxis]).all(axis=(1, 2))]
+    return sets, ratios[sets].max(axis=1)
+
+
+def _discovery_threshold(pvalues: Floats) -> float:
+    """Benjamini and Hochberg's, with Storey's estimate of the number of true null hypotheses."""
+    n_null = min(len(pvalues), 2 * (1 + int(np.count_nonzero(pvalues > 0.5))))
+    ordered = np.sort(pvalues[pvalues <= 0.5])
+    passed = ordered <= _FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / n_null
+    return float(ordered[passed].max(initial=-1))
+
+
+def _significant_sets(distances: Floats, neighbors: Indices, known: Indices) -> list[Indices]:
+    """For each size, a table of the isolated sets that chance does not explain."""
+    candidates, least = [], np.ones(len(known))
+    gaps = np.count_nonzero(distances[:, :-1] < _WEAKEST_GAP * distances[:, 1:], axis=0)
+    for size in range(2, min(_LARGEST_SET, len(known) // _FEWEST_SETS) + 1):
+        if gaps[size - 2] < size:
+            continue
+        sets, ratios = _isolated_sets(distances, neighbors, size)
+        new = (known[sets] != known[sets[:, :1]]).any(axis=1)
+        if new.any():
+            sets, pvalues = sets[new], ratios[new] ** _dimension(distances, size)
+            least[sets] = np.minimum(least[sets], pvalues[:, np.newaxis])
+            candidates.append((sets, pvalues))
+    threshold = _discovery_threshold(least)
+    return [sets[pvalues <= threshold] for sets, pvalues in candidates]
+
+
+def _reciprocal_pairs(nearest: Indices, known: Indices) -> list[Indices]:
+    """The pairs of each other's nearest neighbours, if they are more than chance gives."""
+    rows = np.arange(len(nearest))
+    firsts = np.flatnonzero((nearest[nearest] == rows) & (rows < nearest) & (known != known[nearest]))
+    margin = len(rows) ** -0.5  # A little over two standard deviations of their share.
+    if 2 * len(firsts) / len(rows) <= _RECIPROCAL_BY_CHANCE + margin:
+        return []
+    return [np.column_stack([firsts, nearest[firsts]])]
+
+
+def _filed_in_rounds(nearest: Indices, known: Indices) -> list[Indices]:
+    """The sets of a file that lists repeats side by side, or one whole round after another.
+
+    A sign test compares how many nearest neighbours fit such a layout, and the same one shifted.
+    """
+    n = len(nearest)
+    rows = np.flatnonzero(known != known[nearest])
+    partners, lags = nearest[rows], np.abs(nearest[rows] - rows)
+    layouts = []
+    for rounds in range(2, _MOST_ROUNDS + 1):
+        if n % rounds or n < _FEWEST_SETS * rounds:
+            continue
+        side_by_side = [(rows + s) // rounds == (partners + s) // rounds for s in (0, rounds // 2)]
+        for (fits, shifted), sets in (
+            (side_by_side, np.arange(n).reshape(-1, rounds)),
+            ([lags == n // rounds, np.abs(lags - n // rounds) == 1], np.arange(n).reshape(rounds, -1).T),
+        ):
+            wins, losses = np.count_nonzero(fits & ~shifted), np.count_nonzero(shifted & ~fits)
+            if wins > 2 * losses and wins - losses > _CLEAR_Z * np.sqrt(wins + losses):
+                layouts.append(sets)
+    return layouts
+
+
+def _are_classes(sets: Indices, labels: Indices) -> Mask:
+    """For each specimen, whether its set is most of every class in it.
+
+    Such a set is a tight class, not one individual. `sets` holds each specimen's lowest partner.
+    """
+    cells = np.unique(sets * (labels.max() + 1) + labels, return_inverse=True)[1]
+    minor = 2 * np.bincount(cells)[cells] <= np.bincount(labels)[labels]
+    result: Mask = np.bincount(sets, minor)[sets] == 0
+    return result
+
+
+def near_copies(
+    shapes: Floats, known: Indices, labels: Indices, equivalence: _core.Equivalence, n_threads: int
+) -> Indices:
+    """For each specimen, the first member of its set of copies and near-copies.
+
+    Sets within one group of `known` are not tested: their number must not ease the test for those
+    that would join two groups.
+    """
+    n = len(shapes)
+    if n < 2:
+        return np.arange(n)
+    distances, neighbors = _nearest(shapes, equivalence, n_threads)
+    rows, ranks = np.nonzero(distances <= _SAME)
+    levels = [components(n, [Links(rows, neighbors[rows, ranks])])] if len(rows) else []
+
+    nearest = neighbors[:, 0]
+    for sets in (
+        *_significant_sets(distances, neighbors, known),
+        *_reciprocal_pairs(nearest, known),
+        *_filed_in_rounds(nearest, known),
+    ):
+        if len(sets):
+            levels.append(np.arange(n))
+            levels[-1][sets] = sets[:, :1]
+    if not levels:
+        return np.arange(n)
+
+    def joined(usual_size: int) -> Indices:
+        links = []
+        for sets in levels:
+            kept = ~_are_classes(sets, labels) | (np.bincount(sets)[sets] <= usual_size)
+            links.append(Links(np.flatnonzero(kept), sets[kept]))
+        return components(n, links)
+
+    # Where most specimens are in sets of some size, a class of that size is one individual.
+    sure = joined(1)
+    return joined(int(np.median(np.bincount(sure)[sure])))
