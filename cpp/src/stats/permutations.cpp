@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "support/memory.hpp"
 
@@ -97,18 +98,6 @@ Shuffle::Shuffle(Units units, std::span<const Index> strata)
   for (Index i = 1; i <= units_.count(); ++i) {
     if (i == units_.count() || kind(sorted_[i]) != kind(sorted_[i - 1])) ends_.push_back(i);
   }
-}
-
-double Shuffle::log_count() const {
-  double sum = 0;
-  Index begin = 0;
-  for (const Index end : ends_) {
-    for (Index factor = 2; factor <= end - begin; ++factor) {
-      sum += std::log(static_cast<double>(factor));
-    }
-    begin = end;
-  }
-  return sum;
 }
 
 void Shuffle::draw(RandomStream& random, std::span<Index> order) const {

@@ -44,9 +44,6 @@ class Shuffle {
 
   [[nodiscard]] Index size() const { return units_.n_specimens(); }
 
-  /// The natural logarithm of the number of permutations that can be drawn.
-  [[nodiscard]] double log_count() const;
-
   /// Place i gets specimen order[i].
   void draw(RandomStream& random, std::span<Index> order) const;
 
@@ -55,6 +52,9 @@ class Shuffle {
   std::vector<Index> sorted_;  ///< The units, with those that can change places side by side.
   std::vector<Index> ends_;    ///< Of each such run.
 };
+
+/// +1 or −1, for a test that changes signs.
+inline double random_sign(RandomStream& random) { return random.uniform() < 0.5 ? -1 : 1; }
 
 struct PermutationPlan {
   Index count = 0;
