@@ -1,7 +1,9 @@
 #include <numeric>
 
 #include "kendall_ext/geometry.hpp"
+#include "kendall_ext/group_tests.hpp"
 #include "kendall_ext/kernels.hpp"
+#include "kendall_ext/linear_model.hpp"
 #include "kendall_ext/means.hpp"
 #include "kendall_ext/pga.hpp"
 #include "kendall_ext/two_sample.hpp"
@@ -63,10 +65,55 @@ void a_component_of_a_large_sample_has_its_variance() {
 void tests_tell_different_shapes_apart() {
   const Sample first(30, 6, 3);
   const Sample second(21, 6, 3);
-  for (int method = 0; method < 4; ++method) {
+  for (int method = 0; method < 5; ++method) {
     const TwoSampleOptions options{static_cast<TwoSampleMethod>(method), 99};
     CHECK(two_sample_test(first.view(), second.view(), options).pvalue == 0.01);
   }
+}
+
+void a_sample_is_its_own_pair() {
+  const Sample sample(12, 6, 3);
+  std::vector<Index> groups(24);
+  for (Index i = 0; i < 24; ++i) groups[i] = i % 12;
+  CHECK(two_sample_test(sample.view(), sample.view(), {.groups = groups}).pvalue == 1);
+}
+
+void a_model_of_two_groups_has_goodalls_f() {
+  const Sample sample(30, 6, 3);
+  std::vector<double> column(30, 1.0);
+  std::fill_n(column.begin(), 10, -1.0);
+  const LinearDesign design{.columns = {column.data(), 30, 1}, .terms = {{.name = "group"}}};
+  const AnovaResult fit = shape_anova(sample.view(), design).anova;
+  const ShapesView first = sample.view().slice(0, 10);
+  const ShapesView second = sample.view().slice(10, 20);
+  const double f = two_sample_test(first, second, {TwoSampleMethod::goodall, 9}).statistic;
+  CHECK(std::abs(fit.terms[0].f / f - 1) < 1e-9);
+  CHECK(std::abs(fit.terms[0].pvalue - two_sample_test(first, second).pvalue) < 0.1);
+}
+
+void nested_effects_are_found() {
+  // Six lakes of four fish, in two basins. The response is 10·basin + lake + a little.
+  std::vector<double> response(24);
+  std::vector<double> columns(24UL * 5);
+  std::vector<Index> lakes(24);
+  for (Index i = 0; i < 24; ++i) {
+    const Index lake = lakes[i] = i / 4;
+    const Index basin = lake / 3;
+    response[i] = static_cast<double>(10 * basin + lake) + 0.01 * static_cast<double>(i % 4);
+    columns[i * 5] = static_cast<double>(basin);
+    if (lake % 3 > 0) columns[i * 5 + lake - basin] = 1;
+  }
+  const LinearDesign design{
+      .columns = {columns.data(), 24, 5},
+      .terms = {{.name = "basin", .error_term = 1},
+                {.name = "lake", .n_columns = 4, .margins = {0}, .cells = lakes}}};
+  const MatrixView rows{response.data(), 24, 1};
+  const AnovaResult fit = linear_anova(rows, design);
+  CHECK(std::abs(fit.terms[0].f - 13 * 13 * 1.5) < 1e-9);
+  CHECK(std::abs(fit.terms[0].pvalue - 0.1) < 0.04);  // One of the 10 ways to halve six lakes.
+  CHECK(fit.terms[1].pvalue < 0.01);
+  CHECK(test_resemblance(rows, lakes).pvalue < 0.01);
+  CHECK(test_zero_mean(rows).pvalue < 0.01);
 }
 
 }  // namespace
@@ -78,6 +125,9 @@ void test_statistics() {
   }
   a_component_of_a_large_sample_has_its_variance();
   tests_tell_different_shapes_apart();
+  a_sample_is_its_own_pair();
+  a_model_of_two_groups_has_goodalls_f();
+  nested_effects_are_found();
 }
 
 }  // namespace testing

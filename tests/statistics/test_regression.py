@@ -8,7 +8,9 @@ from numpy.testing import assert_allclose
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import kendall_ext as ke
+from helpers.linear import studentised
 from helpers.reference import mirrored, random_shapes, reposed
+from helpers.simulation import Study, assert_level, rejections
 
 
 def simulate(seed, m, p, noise, n=30):
@@ -68,21 +70,41 @@ def test_redundant_covariates_poses_and_reflections_change_nothing():
 
 def test_the_pvalue_matches_full_enumeration_with_ties():
     t, Y = np.array([0.0, 0, 1, 2, 2]), random_shapes(3, 5, 5, 3, 0.3)
-    r2 = [ke.GeodesicRegression().fit(order, Y).r2_ for order in permutations(t)]
+    logs = ke.TangentSpace().fit_transform(Y)
+    values = np.array([studentised(logs, np.array(order)[:, None]) for order in permutations(t)])
     models = [ke.GeodesicRegression(n_permutations=3999, random_state=0, n_jobs=j) for j in (1, 3)]
     one, other = (model.fit(t, Y).pvalue_ for model in models)
     assert one == other
-    assert abs(one - np.mean(np.array(r2) >= r2[0] - 1e-12)) < 0.025
+    assert abs(one - np.mean(values >= values[0] - 1e-9)) < 0.025
 
 
 def test_the_permutation_test_holds_its_level_and_finds_a_trend():
     model = ke.GeodesicRegression(n_permutations=19)
     pvalues = [
         model.set_params(random_state=i).fit(np.arange(12), random_shapes(i, 12, 5, 3, 0.2)).pvalue_
-        for i in range(600)
+        for i in range(1500)
     ]
     assert 0.025 < np.mean(np.array(pvalues) <= 0.05) < 0.075
     assert model.fit(*simulate(4, 3, 1, 0.05)[:2]).pvalue_ == 1 / 20
+
+
+@pytest.mark.parametrize("k", [5, 60])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_the_level_holds_when_noise_grows_along_the_covariate(k, copies):
+    t, groups = np.linspace(0, 1, 25) ** 3, np.repeat(range(25), copies)
+
+    def pvalue(study):
+        noise = study.noise(25, 1 + t)[groups] + 0.5 * study.noise(len(groups))
+        model = ke.GeodesicRegression(n_permutations=39, random_state=study.rng)
+        return model.fit(t[groups], study.shapes(noise), groups).pvalue_
+
+    assert_level(rejections(pvalue, 600, k), 600)
+
+
+def test_a_sorted_series_is_not_taken_for_a_video():
+    t, study = np.linspace(-20, 20, 200), Study(0, 8)
+    Y = study.shapes(study.noise(200, 0.2) + t[:, None, None] * 0.2 * study.noise(1))
+    assert ke.GeodesicRegression(n_permutations=999, random_state=0).fit(t, Y).pvalue_ == 0.001
 
 
 def test_bad_input_is_named():

@@ -1,6 +1,6 @@
 """Two-sample tests against their definitions, full enumeration and simulation."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -8,8 +8,9 @@ from numpy.testing import assert_allclose
 
 import kendall_ext as ke
 from helpers.reference import kernel_matrix, mirrored, random_shapes, reposed, squared_distances
+from helpers.simulation import assert_level, rejections
 
-methods = pytest.mark.parametrize("method", ["goodall", "hotelling", "james", "mmd"])
+methods = pytest.mark.parametrize("method", ["welch", "goodall", "hotelling", "james", "mmd"])
 
 
 def definition(shapes, method):
@@ -28,6 +29,8 @@ def definition(shapes, method):
         d = logs[first].mean(axis=0) - logs[~first].mean(axis=0)
         S1, S2 = np.cov(logs[first].T), np.cov(logs[~first].T)
         S = ((a - 1) * S1 + (b - 1) * S2) / (n - 2)
+        if method == "welch":
+            return d @ d / (np.trace(S1) / a + np.trace(S2) / b)
         if method == "goodall":
             return a * b / n * (d @ d) / np.trace(S)
         values, vectors = np.linalg.eigh(S if method == "hotelling" else S1 / a + S2 / b)
@@ -57,16 +60,85 @@ def test_statistics_match_their_definitions(method, a, b, k, m):
     assert_allclose(result.statistic, definition(shapes, method)(np.arange(a + b) < a), rtol=1e-7)
 
 
-@methods
+@pytest.mark.parametrize("method", ["welch", "goodall", "hotelling", "mmd"])
 @pytest.mark.parametrize(("a", "b", "k"), [(3, 3, 3), (3, 3, 8), (5, 3, 4), (3, 5, 8)])
 def test_pvalues_match_full_enumeration(method, a, b, k):
     shapes = random_shapes(1, a + b, k, 2, 0.2)
-    if k == 4:
-        shapes[-1] = shapes[0] * 3  # One shape in both samples makes ties.
     statistic = definition(shapes, method)
     values = np.array([statistic(np.isin(range(a + b), g)) for g in combinations(range(a + b), a)])
     result = ke.two_sample_test(shapes[:a], shapes[a:], method, 49999, 0)
     assert abs(result.pvalue - np.mean(values >= values[0] - 1e-8 * abs(values[0]))) < 0.008
+
+
+@pytest.mark.parametrize("method", ["welch", "goodall"])
+def test_a_paired_pvalue_matches_all_changes_of_sign(method):
+    X = random_shapes(1, 7, 6, 2, 0.2)
+    Y = X + 0.05 * random_shapes(2, 7, 6, 2, 2.0)
+    logs = ke.TangentSpace().fit_transform(np.concatenate([X, Y]))
+    sums = np.linalg.norm(list(product([1, -1], repeat=7)) @ (logs[:7] - logs[7:]), axis=1)
+    result = ke.two_sample_test(X, Y[::-1], method, 49999, 0, groups=(range(7), range(6, -1, -1)))
+    assert abs(result.pvalue - np.mean(sums >= sums[0] - 1e-12)) < 0.008
+
+
+@pytest.mark.parametrize("method", ["welch", "james"])
+@pytest.mark.parametrize(("a", "b", "k"), [(5, 30, 5), (5, 30, 40), (6, 8, 12)])
+@pytest.mark.parametrize("ratio", [0.5, 2])
+def test_the_level_holds_when_the_spreads_differ(method, a, b, k, ratio):
+    def pvalue(study):
+        X, Y = study.shapes(ratio * study.noise(a)), study.shapes(study.noise(b))
+        return ke.two_sample_test(X, Y, method, 39, study.rng).pvalue
+
+    assert_level(rejections(pvalue, 200, k), 200)
+
+
+@methods
+def test_related_specimens_count_once(method):
+    X = random_shapes(6, 20, 6, 2, 0.2)
+    owners = np.r_[np.arange(20), 1, 1, 4, 7, 9, 9, 9, 12, 15, 18]
+    copies, first = reposed(X[owners]), owners < 8
+    expected = ke.two_sample_test(X[:8], X[8:], method, 999, 0, gamma=2.0)
+    for groups in (None, (owners[first], owners[~first])):
+        found = ke.two_sample_test(
+            copies[first], copies[~first], method, 999, 0, gamma=2.0, groups=groups
+        )
+        assert_allclose(found, expected, rtol=0.03)  # The copies move the pooled mean a little.
+
+
+def test_the_level_holds_for_families_that_are_partly_in_both_samples():
+    gx, gy = np.repeat(range(12), 2), np.repeat(range(6, 30), 2)
+
+    def pvalue(study):
+        families = study.noise(30)
+        X, Y = (study.shapes(families[g] + s * study.noise(len(g))) for g, s in [(gx, 2), (gy, 1)])
+        return ke.two_sample_test(X, Y, n_permutations=39, random_state=0, groups=(gx, gy)).pvalue
+
+    assert_level(rejections(pvalue, 300, 30), 300)
+
+
+def test_pairs_show_a_shift_that_individuals_hide():
+    X = random_shapes(7, 15, 6, 2, 0.3)
+    Y = X + 0.03 * random_shapes(8, 15, 6, 2, 1.0)
+    for method in ("welch", "james"):
+        assert ke.two_sample_test(X, Y, method, 199, 0, groups=(range(15), range(15))).pvalue < 0.02
+
+
+def test_a_single_specimen_is_given_the_other_spread():
+    X = random_shapes(9, 30, 6, 2, 0.1)
+    assert ke.two_sample_test(X[:1], X[1:], random_state=0) == ke.two_sample_test(
+        X[:1], X[1:], "goodall", random_state=0
+    )
+
+
+def test_bad_groups_are_named():
+    X = random_shapes(9, 8, 6, 2, 0.1)
+    for groups, message in [
+        (range(8), "must be a pair"),
+        ((range(4), range(3)), r"groups of Y must have shape \(4,\)"),
+        ((["a", "b", np.nan, "c"], list("defg")), "groups of X is missing for specimen 2"),
+        (([0] * 4, [1] * 4), "Related specimens count as one"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            ke.two_sample_test(X[:4], X[4:], groups=groups)
 
 
 @methods

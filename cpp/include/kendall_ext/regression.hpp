@@ -13,9 +13,10 @@
 namespace kendall_ext {
 
 struct RegressionOptions {
-  Index n_permutations = 0;  ///< Refits with shuffled covariates, for the p-value.
+  Index n_permutations = 0;  ///< For the p-value.
   std::uint64_t seed = 0;
   MeanOptions search = {};
+  std::span<const Index> groups = {};  ///< Of related specimens, as in LinearDesign.
 };
 
 /// A non-owning view of a fitted model.
@@ -33,7 +34,8 @@ struct RegressionResult {
   std::vector<double> slopes = {};
   std::vector<double> covariate_mean = {};
   double r_squared = 0;  ///< 1 − Σ d²(shape, fitted) / Σ d²(shape, Fréchet mean).
-  std::optional<double> pvalue = std::nullopt;  ///< (b + 1)/(B + 1), where b refits do as well.
+  /// Of all covariates together, by the test of linear_model.hpp in the tangent space at the mean.
+  std::optional<double> pvalue = std::nullopt;
   int n_iter = 0;
   bool converged = false;
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <span>
 
 #include "kendall_ext/execution.hpp"
 #include "kendall_ext/kernels.hpp"
@@ -7,24 +8,30 @@
 
 namespace kendall_ext {
 
-/// The first three compare mean shapes, in the tangent space at the pooled Fréchet mean. There the
+/// All but mmd compare mean shapes, in the tangent space at the pooled Fréchet mean. There the
 /// samples have sizes a + b = N, mean difference d, covariances S₁ and S₂, and pooled covariance S,
-/// of rank p. Inverses are pseudo-inverses.
+/// of rank p. Inverses are pseudo-inverses. Only welch and james allow the samples to differ
+/// in spread; james permutes specimens that are first brought to one distance from the rest.
 enum class TwoSampleMethod {
   goodall,    ///< (ab/N)·‖d‖²/tr S
   hotelling,  ///< (ab/N)·dᵀS⁻¹d·(N − p − 1)/((N − 2)p)
   james,      ///< dᵀ(S₁/a + S₂/b)⁻¹d
   mmd,        ///< The unbiased squared maximum mean discrepancy (Gretton and others 2012).
+  welch,      ///< ‖d‖²/(tr S₁/a + tr S₂/b), or goodall if a sample has one specimen.
 };
 
 struct TwoSampleOptions {
-  TwoSampleMethod method = TwoSampleMethod::goodall;
+  TwoSampleMethod method = TwoSampleMethod::welch;
   Index n_permutations = 9999;
   std::uint64_t seed = 0;
   /// Its allow_reflection holds for every method, and the rest for mmd. An unset gamma is taken
   /// from the pooled shapes.
   Kernel kernel = {};
   LinearAlgebra algebra = {};
+  /// None, or a code from 0 for each specimen of x and then of y, equal for related specimens. A
+  /// group counts once in each sample, by its mean. One that is in both is a pair, and is only ever
+  /// swapped.
+  std::span<const Index> groups = {};
 };
 
 struct TwoSampleResult {

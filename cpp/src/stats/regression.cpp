@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "geometry/horizontal.hpp"
-#include "linalg/minimize.hpp"
+#include "kendall_ext/linear_model.hpp"
 #include "linalg/dense_algebra.hpp"
+#include "linalg/minimize.hpp"
 #include "stats/permutations.hpp"
 #include "stats/tangent_sample.hpp"
 
@@ -56,17 +57,11 @@ struct Design {
   Buffer rows;     ///< (n, rank)
 };
 
-/// One fit, in which specimen i has row order[i] of the design. Its parameters are the intercept
-/// followed by the slopes.
+/// The parameters of the fit are the intercept followed by the slopes.
 class GeodesicFit {
  public:
-  GeodesicFit(const Preshapes& shapes, const Design& design, std::span<const Index> order,
-              Runner& runner)
-      : shapes_(shapes),
-        design_(design),
-        order_(order),
-        runner_(runner),
-        size_(shapes.space().size()) {}
+  GeodesicFit(const Preshapes& shapes, const Design& design, Runner& runner)
+      : shapes_(shapes), design_(design), runner_(runner), size_(shapes.space().size()) {}
 
   /// Descends from the linear fit to the logarithms. The value is half the mean squared residual.
   Minimum run(const TangentSample& sample, const Stopping& stopping, Values& parameters) const {
@@ -84,7 +79,7 @@ class GeodesicFit {
  private:
   [[nodiscard]] Index width() const { return (design_.rank + 1) * size_; }
   [[nodiscard]] const double* covariates(Index i) const {
-    return design_.rows.data() + order_[i] * design_.rank;
+    return design_.rows.data() + i * design_.rank;
   }
 
   /// Adds each specimen's vector, times its covariates, to the slopes' part of `sums`.
@@ -164,34 +159,19 @@ class GeodesicFit {
 
   const Preshapes& shapes_;
   const Design& design_;
-  std::span<const Index> order_;
   Runner& runner_;
   Index size_;
 };
 
-/// The p-value from refits with shuffled covariates.
-double refit_pvalue(const Preshapes& shapes, const TangentSample& sample, const Design& design,
-                    double observed, const RegressionOptions& options, Runner& runner) {
-  const double variance = sample.sum_of_squares / static_cast<double>(shapes.n());
-  const double bar = observed + 1e-10 * variance + 1e-15 * std::sqrt(variance);  // Ties count.
-  // A refit stops once it is known on which side it ends. What is left to gain is about half the
-  // squared gradient; this allows for 100 times as much.
-  const Stopping stopping{.tol = options.search.tol,
-                          .max_iter = options.search.max_iter,
-                          .settled = [bar](double value, double steepness) {
-                            return value <= bar || value - 50 * steepness * steepness > bar;
-                          }};
-  const double flops = 2 * shapes.space().flops() * static_cast<double>(shapes.n());
-  const PermutationPlan plan{
-      .count = options.n_permutations, .seed = options.seed, .flops = flops, .batch_size = 1};
-  const Shuffle shuffle(shapes.n());
-  const Values gains = permuted_statistics(plan, runner, [&](const PermutationBatch& batch) {
-    const std::vector<Index> order = batch.orders(shuffle);
-    Values parameters;
-    const GeodesicFit fit(shapes, design, order, runner);
-    *batch.statistics = bar - fit.run(sample, stopping, parameters).value;
-  });
-  return permutation_pvalue(0, gains);
+double trend_pvalue(const TangentSample& sample, const Design& design,
+                    const RegressionOptions& options, const Execution& execution) {
+  const Index n = sample.logs.n();
+  if (design.rank == 0 || design.rank >= n - 1) return 1;  // Any order fits equally well.
+  const LinearDesign linear{.columns = {design.rows.data(), n, design.rank},
+                            .terms = {{.name = "X", .n_columns = design.rank}},
+                            .groups = options.groups};
+  const AnovaOptions test{.n_permutations = options.n_permutations, .seed = options.seed};
+  return linear_anova(sample.matrix(), linear, test, execution).terms[0].pvalue;
 }
 
 }  // namespace
@@ -211,10 +191,8 @@ RegressionResult geodesic_regression(std::span<const double> covariates, ShapesV
   const Preshapes preshapes(shapes, "y", equivalence_of(options.search), runner);
   const Design design(covariates, n, p, runner);
 
-  std::vector<Index> order(n);
-  std::iota(order.begin(), order.end(), Index{0});
   Values parameters;
-  const Minimum found = GeodesicFit(preshapes, design, order, runner)
+  const Minimum found = GeodesicFit(preshapes, design, runner)
                             .run(sample, {options.search.tol, options.search.max_iter}, parameters);
 
   RegressionResult result{
@@ -237,7 +215,7 @@ RegressionResult geodesic_regression(std::span<const double> covariates, ShapesV
     }
   }
   if (options.n_permutations > 0) {
-    result.pvalue = refit_pvalue(preshapes, sample, design, found.value, options, runner);
+    result.pvalue = trend_pvalue(sample, design, options, execution);
   }
   return result;
 }

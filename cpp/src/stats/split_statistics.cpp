@@ -2,28 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
+#include <utility>
 
+#include "stats/basis.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {
 namespace {
 
 using Values = std::vector<double>;
-
-constexpr double kExactly = std::numeric_limits<double>::quiet_NaN();
-
-/// N/(ab), which turns the squared sum of a centred group into the sum of squares between groups.
-double contrast_scale(const SplitStatistic& split) {
-  return static_cast<double>(split.n()) /
-         static_cast<double>(split.group_size() * (split.n() - split.group_size()));
-}
-
-/// share/(1 − share), infinite where the difference is rounding error.
-double odds(double share) {
-  return 1 - share > 1e-14 ? share / (1 - share) : std::numeric_limits<double>::infinity();
-}
 
 /// The sums of a symmetric (n, n) matrix over the pairs within groups. It keeps the upper triangle
 /// in narrow strips, each of which stays in cache for all the groups.
@@ -69,12 +57,12 @@ class GroupSums {
 };
 
 /// The score is the share of the total sum of squares that lies between the groups.
-class Goodall final : public SplitStatistic {
+class Goodall : public SplitStatistic {
  public:
-  Goodall(const TangentSample& sample, Index size, const DenseAlgebra& algebra)
-      : SplitStatistic(sample.logs.n(), size),
-        logs_(sample.matrix()),
-        total_(sample.sum_of_squares) {
+  Goodall(MatrixView logs, Index size, const DenseAlgebra& algebra)
+      : SplitStatistic(logs.rows, size),
+        logs_(logs),
+        total_(inner(logs.data, logs.data, logs.rows * logs.columns)) {
     if (logs_.columns <= n()) return;
     Buffer gram(n() * n());
     algebra.multiply(logs_, logs_.transpose(), gram.data());
@@ -98,7 +86,7 @@ class Goodall final : public SplitStatistic {
         out[g] = inner(sum.data(), sum.data(), logs_.columns);
       }
     }
-    rescale(contrast_scale(*this) / total_, count, out);
+    rescale(contrast_scale() / total_, count, out);
   }
 
   [[nodiscard]] double statistic(std::span<const Index> group) const override {
@@ -111,134 +99,72 @@ class Goodall final : public SplitStatistic {
     return static_cast<double>(2 * group_size() * std::min(n(), logs_.columns));
   }
 
+ protected:
+  [[nodiscard]] double total() const { return total_; }
+
  private:
   MatrixView logs_;
   double total_;
   std::unique_ptr<GroupSums> gram_;
 };
 
-/// Works in coordinates in which the total scatter is the identity. If e is the group's sum there,
-/// scaled so that eeᵀ is the scatter between groups, the scatter within them is I − eeᵀ. James's
-/// matrix is a multiple of A − eeᵀ, with A = I + κ·(the group's own scatter); Hotelling's has κ =
-/// 0. With q = eᵀA⁻¹e, the Sherman–Morrison formula gives the quadratic form as q/(1 − q).
-class Mahalanobis final : public SplitStatistic {
+/// The score compares the squared sum of the group with an estimate of its mean under the null
+/// hypothesis, which is unbiased whatever the two spreads are. Without pairs, it rises with Welch's
+/// statistic.
+class Welch final : public Goodall {
  public:
-  Mahalanobis(const TangentSample& sample, Index size, bool pooled, const DenseAlgebra& algebra)
-      : SplitStatistic(sample.logs.n(), size) {
-    const Index dimension = sample.logs.space().dimension();
-    whiten(sample.matrix(), std::min(n() - 1, dimension), algebra);
-    saturated_ = dimension > n() - 2 && rank_ > 1;
-    const auto a = static_cast<double>(size);
-    const auto b = static_cast<double>(n() - size);
-    const auto p = static_cast<double>(std::min(rank_, n() - 2));
-    kappa_ = pooled ? 0 : b * (b - 1) / (a * (a - 1)) - 1;
-    factor_ = pooled ? (a + b - p - 1) / p : contrast_scale(*this) * b * (b - 1);
+  Welch(MatrixView logs, Index size, std::span<const Index> paired, const DenseAlgebra& algebra)
+      : Goodall(logs, size, algebra), shares_(squared_row_lengths(logs)) {
+    rescale(1 / total(), n(), shares_.data());
+    double of_pairs = 0;
+    for (const Index row : paired) of_pairs += std::exchange(shares_[row], 0);
+    base_ = of_pairs / 2;
+    const Index n_pairs = std::ssize(paired) / 2;
+    const auto a = static_cast<double>(size - n_pairs);
+    const auto b = static_cast<double>(n() - size - n_pairs);
+    const double count = a + b;
+    if (count <= 2) {  // Then all unpaired rows have one length.
+      base_ += (1 - of_pairs) / 2;
+      return;
+    }
+    // The weights of the unpaired rows' squared lengths, inside and outside the group.
+    const double inside = b * (b - a / (count - 1)) / (count * (count - 2));
+    const double outside = a * (a - b / (count - 1)) / (count * (count - 2));
+    base_ += outside * (1 - of_pairs);
+    slope_ = inside - outside;
   }
 
   void score(std::span<const Index> groups, double bar, double* out) const override {
-    Work work(group_size(), rank_);
-    for (Index at = 0; at < std::ssize(groups); at += group_size()) {
-      const Form form = form_of(&groups[at], bar, work);
-      *out++ = form.singular ? form.q / (1 + form.q) : std::min(form.q, 1.0);
+    Goodall::score(groups, bar, out);
+    for (Index at = 0; at < std::ssize(groups); at += group_size(), ++out) {
+      const double square = *out / contrast_scale();
+      *out = square / (square + base_ + slope_ * share_of(groups.subspan(at, group_size())));
     }
   }
 
+  /// Each sample's scatter follows from the share between them and its rows' squared lengths.
   [[nodiscard]] double statistic(std::span<const Index> group) const override {
-    Work work(group_size(), rank_);
-    const Form form = form_of(group.data(), kExactly, work);
-    return factor_ * (form.singular ? form.q : odds(form.q));
-  }
-
-  [[nodiscard]] double flops() const override {
-    return static_cast<double>((kappa_ > 0 ? 20 : 2) * group_size() * rank_);
+    double between = 0;
+    Goodall::score(group, kExactly, &between);
+    const auto a = static_cast<double>(group_size());
+    const auto b = static_cast<double>(n() - group_size());
+    const double own = share_of(group);
+    const double variance = std::max(own - between * b / (a + b), 0.0) / (a * (a - 1)) +
+                            std::max(1 - own - between * a / (a + b), 0.0) / (b * (b - 1));
+    const double difference = std::max(between, 0.0) * contrast_scale();
+    return odds(difference / (difference + variance));
   }
 
  private:
-  struct Form {
-    double q;
-    bool singular;  ///< Then q is the quadratic form itself.
-  };
-
-  struct Work {
-    Work(Index size, Index rank)
-        : rows(size), weights(size), residual(rank), direction(rank), image(rank) {}
-    std::vector<const double*> rows;
-    Values weights;
-    Values residual;
-    Values direction;
-    Values image;
-  };
-
-  void whiten(MatrixView logs, Index most, const DenseAlgebra& algebra) {
-    GramSpectrum spectrum = algebra.gram_spectrum(logs, most);
-    // Smaller eigenvalues are rounding errors of the Gram matrix or of the logarithms.
-    const double least = std::max(1e-13 * spectrum.values[0], 1e-29 * static_cast<double>(n()));
-    rank_ = 1;
-    while (rank_ < most && spectrum.values[rank_] > least) ++rank_;
-    scatter_ = std::move(spectrum.values);
-    if (spectrum.of_rows) {
-      whitened_ = transposed_copy(spectrum.vectors.data(), rank_, n());
-      return;
-    }
-    for (Index j = 0; j < rank_; ++j) {
-      rescale(1 / std::sqrt(scatter_[j]), logs.columns, &spectrum.vectors[j * logs.columns]);
-    }
-    whitened_ = Buffer(n() * rank_);
-    algebra.multiply(logs, {spectrum.vectors.data(), rank_, logs.columns, true}, whitened_.data());
+  [[nodiscard]] double share_of(std::span<const Index> group) const {
+    double sum = 0;
+    for (const Index member : group) sum += shares_[member];
+    return sum;
   }
 
-  Form form_of(const Index* members, double bar, Work& work) const {
-    const Index size = group_size();
-    double* e = work.residual.data();
-    for (Index r = 0; r < size; ++r) work.rows[r] = &whitened_[members[r] * rank_];
-    std::fill_n(work.weights.data(), size, std::sqrt(contrast_scale(*this)));
-    std::fill_n(e, rank_, 0.0);
-    simd::routines().add_rows(work.rows.data(), work.weights.data(), size, rank_, e);
-    if (!saturated_ || (rank_ < n() - 1 && inner(e, e, rank_) < 1 - 1e-9)) {
-      return {solve(bar, work), false};
-    }
-    // With more dimensions than specimens ‖e‖ = 1, and the scatter within groups is singular. The
-    // pseudo-inverse drops the part of the difference that is along its null vector.
-    double weight = 0;
-    for (Index j = 0; j < rank_; ++j) weight += e[j] * e[j] / scatter_[j];
-    for (Index j = 0; j < rank_; ++j) e[j] -= e[j] / (scatter_[j] * weight);
-    return {solve(bar / (1 - bar), work), true};
-  }
-
-  /// rᵀA⁻¹r for the r in work.residual, by conjugate gradients. They approach it from below, and
-  /// since A ≥ I, no more than the squared residual is missing.
-  double solve(double bar, Work& work) const {
-    const Index size = group_size();
-    double left = inner(work.residual.data(), work.residual.data(), rank_);
-    if (kappa_ == 0) return left;
-    double q = 0;
-    work.direction = work.residual;
-    for (Index step = 0; step < 10 * size + 10; ++step) {
-      if (left <= 1e-16 * q || q >= bar || q + left < bar) break;
-      for (Index r = 0; r < size; ++r) {
-        work.weights[r] = kappa_ * inner(work.rows[r], work.direction.data(), rank_);
-      }
-      centre(size, 1, work.weights.data());
-      work.image = work.direction;
-      simd::routines().add_rows(work.rows.data(), work.weights.data(), size, rank_,
-                                work.image.data());
-      const double stride = left / inner(work.direction.data(), work.image.data(), rank_);
-      q += stride * left;
-      add_scaled(-stride, work.image.data(), rank_, work.residual.data());
-      const double before = left;
-      left = inner(work.residual.data(), work.residual.data(), rank_);
-      rescale(left / before, rank_, work.direction.data());
-      add_scaled(1, work.residual.data(), rank_, work.direction.data());
-    }
-    return q;
-  }
-
-  Index rank_ = 0;
-  Values scatter_;   ///< The eigenvalues of the total scatter.
-  Buffer whitened_;  ///< (n, rank)
-  bool saturated_ = false;
-  double kappa_ = 0;
-  double factor_ = 0;
+  Values shares_;  ///< Each unpaired row's share of the total sum of squares.
+  double base_ = 0;
+  double slope_ = 0;
 };
 
 /// On the doubly centred kernel matrix, the sums within one group, within the other and between
@@ -280,14 +206,15 @@ class Mmd final : public SplitStatistic {
 
 }  // namespace
 
-SplitStatisticPointer goodall_statistic(const TangentSample& sample, Index group_size,
+SplitStatisticPointer goodall_statistic(MatrixView logs, Index group_size,
                                         const DenseAlgebra& algebra) {
-  return std::make_unique<Goodall>(sample, group_size, algebra);
+  return std::make_unique<Goodall>(logs, group_size, algebra);
 }
 
-SplitStatisticPointer mahalanobis_statistic(const TangentSample& sample, Index group_size,
-                                            bool pooled, const DenseAlgebra& algebra) {
-  return std::make_unique<Mahalanobis>(sample, group_size, pooled, algebra);
+SplitStatisticPointer welch_statistic(MatrixView logs, Index group_size,
+                                      std::span<const Index> paired, const DenseAlgebra& algebra) {
+  if (group_size == 1) return goodall_statistic(logs, group_size, algebra);
+  return std::make_unique<Welch>(logs, group_size, paired, algebra);
 }
 
 SplitStatisticPointer mmd_statistic(Buffer kernel, Index n, Index group_size) {

@@ -1,9 +1,9 @@
 from enum import Enum
-from .support import Equivalence
+
 from .._support.arrays import Floats, Indices
 from .geometry import MeanOptions
 from .kernels import Kernel
-
+from .support import Equivalence
 
 class PgaMethod(Enum):
     tangent = 0
@@ -14,6 +14,7 @@ class TwoSampleMethod(Enum):
     hotelling = 1
     james = 2
     mmd = 3
+    welch = 4
 
 class PgaResult:
     mean: Floats
@@ -47,11 +48,17 @@ def pga_scores(
     method: PgaMethod,
     equivalence: Equivalence,
     X: Floats,
-    n_threads: int
+    n_threads: int,
 ) -> Floats: ...
 def pga_shapes(mean: Floats, components: Floats, scores: Floats, n_threads: int) -> Floats: ...
 def geodesic_regression(
-    X: Floats, y: Floats, n_permutations: int, seed: int, search: MeanOptions, n_threads: int
+    X: Floats,
+    y: Floats,
+    n_permutations: int,
+    seed: int,
+    search: MeanOptions,
+    groups: Indices | None,
+    n_threads: int,
 ) -> RegressionResult: ...
 def predict_shapes(
     intercept: Floats, slopes: Floats, covariate_mean: Floats, X: Floats, n_threads: int
@@ -63,5 +70,6 @@ def two_sample_test(
     n_permutations: int,
     seed: int,
     kernel: Kernel,
-    n_threads: int
+    groups: Indices,
+    n_threads: int,
 ) -> TwoSampleResult: ...

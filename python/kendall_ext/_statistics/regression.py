@@ -8,12 +8,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from .. import _core
-from .._support.arrays import Floats, as_floats, as_shapes
 from .._estimator.base import ShapeEstimator, estimator, fitting
 from .._geometry.maps import frechet_mean
+from .._geometry.replicates import known_groups
+from .._support.arrays import Floats, Indices, as_floats, as_rows, as_shapes
+from .._support.errors import renumbered
 from .._support.iteration import mean_options, permutation_seed, warn_unless
 from .._support.parameters import Seed, integer
-from .._support.arrays import as_rows
+from .units import related_units
 
 
 @estimator
@@ -27,7 +29,7 @@ class GeodesicRegression(ShapeEstimator):
     Parameters
     ----------
     n_permutations : int, default=0
-        How many refits with shuffled covariates to use for ``pvalue_``.
+        How many permutations to use for ``pvalue_``.
     random_state : int, Generator or RandomState, optional
     tol, max_iter : float and int, default=1e-10 and 1000
         The gradient norm, for standardised covariates, and the step count at which to stop.
@@ -44,9 +46,11 @@ class GeodesicRegression(ShapeEstimator):
     r2_ : float
         1 − Σ d²(shape, fitted) / Σ d²(shape, Fréchet mean).
     pvalue_ : float or None
-        (b + 1)/(B + 1), where b of B permutations fit as well. None without permutations.
+        Of all covariates together, by the test of `shape_anova`: the noise may change along them,
+        and related specimens count as one. None without permutations.
     residuals_ : ndarray of shape (n, k, m)
-        The `residuals` of the training set.
+        The `residuals` of the training set. They are tangent vectors, not shapes: to remove the
+        effect of size from shapes, use `AllometryCorrection`.
     n_iter_ : int
     """
 
@@ -94,15 +98,35 @@ class GeodesicRegression(ShapeEstimator):
         fitted = self._fitted_shapes(covariates)
         return _core.log_map(fitted, shapes, self._equivalence, self._threads)
 
+    def _units(
+        self, covariates: Floats, y: ArrayLike, shapes: Floats, groups: ArrayLike | None
+    ) -> Indices | None:
+        if not shapes.size:
+            return None  # The core says what is wrong with them.
+        known = known_groups(y, len(shapes), groups)
+        with renumbered(range(len(shapes)), "X", "y"):
+            _core.centroid_size(shapes, self._threads)
+        return related_units(shapes, known, None, covariates, self._equivalence, self._threads)
+
     @fitting
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit shapes y, (n, k, m), to covariates X, (n,) or (n, p)."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit shapes y, (n, k, m), to covariates X, (n,) or (n, p).
+
+        `groups` is equal for related specimens, as in `find_replicates`. Only ``pvalue_`` uses it.
+        """
         count = integer(self.n_permutations, "n_permutations", minimum=0)
         search = mean_options(self.tol, self.max_iter, self._equivalence)
         covariates = self._covariates(X, reset=True)
         shapes = self._responses(y, len(covariates))
-        seed = permutation_seed(self.random_state) if count else 0
-        fit = _core.geodesic_regression(covariates, shapes, count, seed, search, self._threads)
+        seed, units = 0, None
+        if count:
+            seed, units = (
+                permutation_seed(self.random_state),
+                self._units(covariates, y, shapes, groups),
+            )
+        fit = _core.geodesic_regression(
+            covariates, shapes, count, seed, search, units, self._threads
+        )
         self.intercept_, self.coef_ = fit.intercept, fit.slopes
         self.covariate_mean_ = fit.covariate_mean
         self.r2_, self.pvalue_, self.n_iter_ = fit.r_squared, fit.pvalue, fit.n_iter
@@ -128,7 +152,10 @@ class GeodesicRegression(ShapeEstimator):
         return covariates, shapes
 
     def residuals(self, X: ArrayLike, y: ArrayLike) -> Floats:
-        """The tangent vectors, (n, k, m), from each predicted shape to the observed one."""
+        """The tangent vectors, (n, k, m), from each predicted shape to the observed one.
+
+        They are not shapes, and no estimator should be given them; see `AllometryCorrection`.
+        """
         return self._residuals(*self._observations(X, y))
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
@@ -136,7 +163,9 @@ class GeodesicRegression(ShapeEstimator):
         covariates, shapes = self._observations(X, y)
         mirror = self._equivalence.allow_reflection
         mean = frechet_mean(shapes, allow_reflection=mirror, n_dim=self.n_dim_, n_jobs=self.n_jobs)
-        total = np.sum(_core.log_map(mean[np.newaxis], shapes, self._equivalence, self._threads) ** 2)
+        total = np.sum(
+            _core.log_map(mean[np.newaxis], shapes, self._equivalence, self._threads) ** 2
+        )
         if total <= 1e-28 * len(shapes):
             raise ValueError("R² is undefined, since the shapes in y do not vary.")
         return float(1 - np.sum(self._residuals(covariates, shapes) ** 2) / total)

@@ -1,0 +1,103 @@
+"""What the linear methods do first: flatten shapes, read labels and find related specimens."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from .. import _core
+from .._geometry.replicates import encode
+from .._support.arrays import Floats, Indices
+from .._support.iteration import permutation_seed, warn_unless
+from .._support.parameters import Seed, integer, threads
+
+# Sizes that agree to this share were equalised, as by GPA, and then rounded for a file.
+_SAME_SIZE = 1e-5
+
+
+class Permutations(NamedTuple):
+    """The last arguments of each of the core's tests."""
+
+    n_permutations: int
+    seed: int
+    n_threads: int
+
+
+def permutations(n_permutations: Any, random_state: Seed, n_jobs: Any) -> Permutations:
+    count = integer(n_permutations, "n_permutations", minimum=1)
+    return Permutations(count, permutation_seed(random_state), threads(n_jobs))
+
+
+def tangent_sample(
+    shapes: Floats, equivalence: _core.Equivalence, n_threads: int
+) -> "_core.TangentSample":
+    """The Fréchet mean, the (n, k·m) logarithms there, and the log centroid sizes."""
+    search = _core.MeanOptions(tol=1e-10, max_iter=1000, equivalence=equivalence)
+    sample = _core.tangent_sample(shapes, search, n_threads)
+    warn_unless(sample.converged, "The mean shape", advice="the shapes are too spread out")
+    return sample
+
+
+def shapes_at(mean: Floats, rows: Floats, n_threads: int) -> Floats:
+    """The preshapes that have these tangent coordinates."""
+    vectors = np.ascontiguousarray(rows).reshape(-1, *mean.shape)
+    return _core.exp_map(mean[np.newaxis], vectors, n_threads)
+
+
+def check_sizes_vary(log_sizes: Floats, which: str = "in X") -> None:
+    if np.ptp(log_sizes) < _SAME_SIZE:
+        raise ValueError(
+            f"The specimens {which} all have one size, so log_size explains nothing. "
+            "Pass the landmarks as they were measured, before GPA."
+        )
+
+
+def as_column(values: Any) -> NDArray[Any]:
+    """An array in which a NaN among strings is still a NaN, and not the text "nan"."""
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        mixed = np.asarray(values, dtype=object)
+        return array if all(isinstance(value, str) for value in mixed.flat) else mixed
+    return array
+
+
+def levels_and_codes(values: ArrayLike, name: str, n: int) -> tuple[NDArray[Any], Indices]:
+    """The sorted labels, and each of n specimens' position among them. None may be missing."""
+    array = as_column(values)
+    codes = encode(array, name, n)
+    levels = array[first_members(codes)]
+    for code, level in enumerate(levels.tolist()):
+        if level is None or (isinstance(level, str) and not level.strip()):
+            raise ValueError(f"{name} is missing for specimen {np.argmax(codes == code)}.")
+    return levels, codes
+
+
+def first_members(codes: Indices) -> Indices:
+    """For each code in rising order, the first specimen that has it."""
+    return np.unique(codes, return_index=True)[1]
+
+
+def combined(*codes: Indices) -> Indices:
+    """Codes from 0 for the combinations that occur, in lexical order."""
+    cells = codes[0]
+    for more in codes[1:]:
+        cells = np.unique(cells * (more.max() + 1) + more, return_inverse=True)[1]
+    return cells
+
+
+def refines(fine: Indices, coarse: Indices) -> bool:
+    """Whether specimens with one fine code always share their coarse code."""
+    return np.array_equal(coarse[first_members(fine)][fine], coarse)
+
+
+def group_means(rows: Floats, codes: Indices) -> Floats:
+    """The mean of the (n, p) rows that have each code."""
+    weights = 1 / np.bincount(codes)[codes]
+    means: Floats = csr_array((weights, (codes, np.arange(len(codes))))) @ rows
+    return means
+
+
+def sum_of_squares(rows: Floats, weights: NDArray[Any] | None = None) -> float:
+    squares = np.einsum("ij,ij->i", rows, rows)
+    return float(np.sum(squares if weights is None else weights * squares))
