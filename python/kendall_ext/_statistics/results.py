@@ -1,6 +1,6 @@
 """What the statistical tests return."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,3 +56,29 @@ class PermutationResult:
     statistic: float
     pvalue: float
     z: float
+
+
+def anova_table(
+    terms: Sequence[str],
+    df: ArrayLike,
+    ss: ArrayLike,
+    total: float,
+    f: ArrayLike,
+    z: ArrayLike,
+    pvalue: ArrayLike,
+) -> Table:
+    """An analysis of variance. The last rows, for which there is no test, are filled with NaN."""
+    tests = {"f": f, "z": z, "pvalue": pvalue}
+    blank = np.full(len(terms) - np.size(f), np.nan)
+    return Table(
+        {"term": terms, "df": df, "ss": ss, "r2": np.divide(ss, total)}
+        | {name: np.append(values, blank) for name, values in tests.items()}
+    )
+
+
+def f_ratio(ss: float, df: int, error_ss: float, error_df: int, total: float) -> float:
+    """The ratio of two mean squares, in which rounding error counts as 0, and 0/0 as 0."""
+    negligible = 1e-13 * total
+    if error_ss > negligible:
+        return ss / df / (error_ss / error_df)
+    return np.inf if ss > negligible else 0.0
