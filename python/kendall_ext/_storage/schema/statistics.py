@@ -1,14 +1,14 @@
 """The stored estimators of _statistics."""
 
-from ..fields import COUNT, DICT, ESTIMATOR, FLAG, NUMBER, Schema, floats, integers, labels, length
-from ..fields import CLASSES, KERNEL
+from ..fields import COUNT, ESTIMATOR, NUMBER, Schema, floats, length
 
 _MEAN = ESTIMATOR | Schema("tol max_iter", {"mean_": floats("k", "m"), "n_iter_": COUNT})
 
 SCHEMAS = {
     "GPA": _MEAN | Schema("scale", {}),
     "TangentSpace": _MEAN,
-    "PGA": _MEAN | Schema(
+    "PGA": _MEAN
+    | Schema(
         "n_components method",
         {
             "n_components_": length("components"),
@@ -17,7 +17,13 @@ SCHEMAS = {
             "explained_variance_ratio_": floats("components"),
         },
     ),
-    "GeodesicRegression": ESTIMATOR | Schema(
+    "AllometryCorrection": ESTIMATOR
+    | Schema(
+        "within_groups",
+        {"mean_": floats("k", "m"), "coef_": floats("k", "m"), "mean_log_size_": NUMBER},
+    ),
+    "GeodesicRegression": ESTIMATOR
+    | Schema(
         "n_permutations random_state tol max_iter",
         {
             "intercept_": floats("k", "m"),
