@@ -210,7 +210,7 @@ def tests(bench: Bench) -> None:
         {"NumPy closed form": partial(numpy_mmd, X, 80, 9999)},
         close(0.03),
     )
-    for method in methods:
+    for method in ("welch", *methods):
         compare(
             bench,
             f"`two_sample_test`, {method}, 9,999 permutations, n=200, k=24",

@@ -108,6 +108,7 @@ def _statistics(s: Sample) -> Iterator[Job]:
         yield Job("`GeodesicRegression`", "SciPy L-BFGS", 5 * mean, regressions, same_shapes(1e-5))
     half = s.n // 2
     for method, cost, test in [
+        ("welch", mean + 3e4 * s.n, peer.welch),
         ("goodall", mean + 3e4 * s.n, peer.goodall),
         ("mmd", s.kernel(s.n) + 30 * s.n**2, numpy_mmd),
         ("hotelling", mean + 1e3 * s.n * min(s.n, s.k * s.m), None),

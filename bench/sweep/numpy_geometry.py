@@ -132,10 +132,22 @@ def gpa(X: np.ndarray) -> np.ndarray:
     return Z
 
 
+def _splits(n: int, a: int, n_permutations: int) -> np.ndarray:
+    """A row of indicators for the observed first sample, and one for each permutation."""
+    first = np.tile(np.arange(n) < a, (n_permutations + 1, 1)).astype(float)
+    np.random.default_rng(0).permuted(first[1:], axis=1, out=first[1:])
+    return first
+
+
 def goodall(X: np.ndarray, a: int, n_permutations: int) -> float:
     """The p-value, with all permutations in one matrix product."""
-    logs = mean_and_logs(X)[1]
-    first = np.tile(np.arange(len(X)) < a, (n_permutations + 1, 1)).astype(float)
-    np.random.default_rng(0).permuted(first[1:], axis=1, out=first[1:])
-    between = np.square(first @ logs).sum(axis=1)
+    between = np.square(_splits(len(X), a, n_permutations) @ mean_and_logs(X)[1]).sum(axis=1)
     return float(np.mean(between >= between[0]))
+
+
+def welch(X: np.ndarray, a: int, n_permutations: int) -> float:
+    logs, first, b = mean_and_logs(X)[1], _splits(len(X), a, n_permutations), len(X) - a
+    sums, squares = np.square(first @ logs).sum(axis=1), np.square(logs).sum(axis=1)
+    own = first @ squares
+    variance = (own - sums / a) / (a * (a - 1)) + (squares.sum() - own - sums / b) / (b * (b - 1))
+    return float(np.mean(sums / variance >= sums[0] / variance[0]))

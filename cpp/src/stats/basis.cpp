@@ -66,7 +66,7 @@ Basis Basis::complement(Runner& runner) const {
   const Values inside = leverages();
   std::vector<Index> axes(length_);
   std::iota(axes.begin(), axes.end(), Index{0});
-  std::ranges::stable_sort(axes, {}, [&](Index i) { return inside[i]; });
+  std::ranges::sort(axes, {}, [&](Index i) { return std::pair(inside[i], i); });
   Basis whole = *this;
   for (Index i = 0; i < length_ && whole.rank() < length_; ++i) {
     runner.checkpoint();

@@ -255,7 +255,7 @@ std::vector<Comparison> compare_together(std::vector<NullDistribution> tests) {
   }
   std::vector<Index> rising(tests.size());
   std::iota(rising.begin(), rising.end(), Index{0});
-  std::ranges::stable_sort(rising, {}, [&](Index t) { return tests[t].observed; });
+  std::ranges::sort(rising, {}, [&](Index t) { return std::pair(tests[t].observed, t); });
   Values largest;  // In each permutation, among this test and the weaker ones.
   for (const Index t : rising) {
     if (largest.empty()) largest = tests[t].permuted;

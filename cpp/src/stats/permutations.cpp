@@ -94,7 +94,7 @@ Shuffle::Shuffle(Units units, std::span<const Index> strata)
     return std::pair(strata.empty() ? 0 : strata[unit], units_[unit].size());
   };
   std::iota(sorted_.begin(), sorted_.end(), Index{0});
-  std::ranges::stable_sort(sorted_, {}, kind);
+  std::ranges::sort(sorted_, {}, [&](Index unit) { return std::pair(kind(unit), unit); });
   for (Index i = 1; i <= units_.count(); ++i) {
     if (i == units_.count() || kind(sorted_[i]) != kind(sorted_[i - 1])) ends_.push_back(i);
   }

@@ -119,7 +119,7 @@ def pairwise(
     tests = _core.test_contrasts(logs, design, contrasts, errors, *draws)
 
     # With no more coordinates than groups, the table of pairs stays small.
-    vectors = np.linalg.qr((weights @ coefficients).T, mode="r").T
+    vectors = np.linalg.qr((weights @ coefficients).T)[1].T
     measures = {"distance": np.linalg.norm(vectors[first] - vectors[second], axis=1)}
     if term.covariates:
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -144,7 +144,7 @@ def disparity(
     if units is not None:
         rows = combined(units, codes)
         squares = group_means(squares[:, np.newaxis], rows)[:, 0]
-        leverages, codes = np.bincount(rows, leverages), codes[first_members(rows)]
+        leverages, codes = np.bincount(rows, leverages).astype(float), codes[first_members(rows)]
     free = leverages < _FITTED_EXACTLY
     squares, leverages, codes = squares[free], leverages[free], codes[free]
     counts = np.bincount(codes, minlength=len(labels))

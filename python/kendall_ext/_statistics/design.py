@@ -129,7 +129,7 @@ class Model:
 
     def _offset(self, name: str, covariate: Covariate) -> Floats:
         """Centre a covariate unless that changes the model, so that its origin does not matter."""
-        present = {frozenset()} | {term.variables for term in self.terms}
+        present = {frozenset[str]()} | {term.variables for term in self.terms}
         is_free = all(parts - {name} in present for parts in present)
         return covariate.values.mean(axis=0) if is_free else np.zeros(covariate.values.shape[1])
 

@@ -94,8 +94,7 @@ def refines(fine: Indices, coarse: Indices) -> bool:
 def group_means(rows: Floats, codes: Indices) -> Floats:
     """The mean of the (n, p) rows that have each code."""
     weights = 1 / np.bincount(codes)[codes]
-    means: Floats = csr_array((weights, (codes, np.arange(len(codes))))) @ rows
-    return means
+    return np.asarray(csr_array((weights, (codes, np.arange(len(codes))))) @ rows)
 
 
 def sum_of_squares(rows: Floats, weights: NDArray[Any] | None = None) -> float:
