@@ -11,6 +11,7 @@ void bind_storage(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_sliding(py::module_& module);
 void bind_statistics(py::module_& module);
+void bind_linear(py::module_& module);
 void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
 void bind_covariation(py::module_& module);
@@ -59,6 +60,7 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_geometry(module);
   bindings::bind_sliding(module);
   bindings::bind_statistics(module);
+  bindings::bind_linear(module);
   bindings::bind_io(module);
   bindings::bind_kernel_methods(module);
   bindings::bind_covariation(module);

@@ -60,6 +60,7 @@ struct Sample {
   [[nodiscard]] kendall_ext::ShapesView view() const { return {coordinates.data(), n, k, m}; }
 };
 
+void test_covariation();
 void test_gaps();
 void test_kernels();
 void test_sliding();

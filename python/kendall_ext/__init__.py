@@ -64,6 +64,11 @@ if TYPE_CHECKING:
     from ._statistics.modularity import modularity_test as modularity_test
     from ._statistics.phylogeny import phylogenetic_signal as phylogenetic_signal
     from ._statistics.phylogeny import ancestral_shapes as ancestral_shapes
+    from ._statistics.anova import shape_anova as shape_anova
+    from ._statistics.measurement_error import measurement_error as measurement_error
+    from ._statistics.measurement_error import average_replicates as average_replicates
+    from ._statistics.allometry import AllometryCorrection as AllometryCorrection
+    from ._morphometrics.symmetry_anova import symmetry_anova as symmetry_anova
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 
@@ -92,6 +97,11 @@ _LAZY = {
     "ShapeKNeighborsClassifier": "_kernel_methods.neighbors",
     "ShapeNystroem": "_kernel_methods.nystroem",
     "PGA": "_statistics.pga",
+    "shape_anova": "_statistics.anova",
+    "measurement_error": "_statistics.measurement_error",
+    "average_replicates": "_statistics.measurement_error",
+    "AllometryCorrection": "_statistics.allometry",
+    "symmetry_anova": "_morphometrics.symmetry_anova",
     "GeodesicRegression": "_statistics.regression",
     "load": "_storage",
     "load_with_metadata": "_storage",

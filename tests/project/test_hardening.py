@@ -40,7 +40,31 @@ def regress(X, **options):
     return ke.GeodesicRegression(**options).fit(covariate, X).predict(covariate)
 
 
+def comb(X):
+    """A tree with a tip for each specimen, and their ids."""
+    ids = [f"s{i}" for i in range(len(X))]
+    tips = ",".join(f"{name}:{i + 1}" for i, name in enumerate(ids))
+    return f"(({tips},spare:1):1,out:1);", ids
+
+
+def in_twos(X):
+    return np.arange(len(X)) // 2
+
+
+def modularity(X, **options):
+    modules = np.arange(len(like(X))) % 2
+    return ke.modularity_test(X, modules, **{"n_permutations": 19} | options).pvalue
+
+
 FUNCTIONS = {
+    "ancestral_shapes": lambda X, **options: ke.ancestral_shapes(X, *comb(X), **options).shapes,
+    "average_replicates": lambda X, **options: ke.average_replicates(X, labels(X), **options),
+    "integration_test": lambda X, **options: ke.integration_test(X, np.arange(len(X)) % 5, **options).pvalue,
+    "measurement_error": lambda X, **options: ke.measurement_error(X, in_twos(X), labels(X), **options).pvalue,
+    "modularity_test": modularity,
+    "phylogenetic_signal": lambda X, **options: ke.phylogenetic_signal(X, *comb(X), **options).pvalue,
+    "shape_anova": lambda X, **options: ke.shape_anova(X, "y", {"y": labels(X)}, **options).pvalue,
+    "symmetry_anova": lambda X, **options: ke.symmetry_anova(X, in_twos(X), pairs=[[0, 1]], **options).pvalue,
     "align": lambda X, **options: ke.align(X, like(X), **options),
     "centroid_size": ke.centroid_size,
     "distance": lambda X, **options: ke.distance(X, like(X), **options),

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "support/memory.hpp"
 
@@ -93,22 +94,10 @@ Shuffle::Shuffle(Units units, std::span<const Index> strata)
     return std::pair(strata.empty() ? 0 : strata[unit], units_[unit].size());
   };
   std::iota(sorted_.begin(), sorted_.end(), Index{0});
-  std::ranges::stable_sort(sorted_, {}, kind);
+  std::ranges::sort(sorted_, {}, [&](Index unit) { return std::pair(kind(unit), unit); });
   for (Index i = 1; i <= units_.count(); ++i) {
     if (i == units_.count() || kind(sorted_[i]) != kind(sorted_[i - 1])) ends_.push_back(i);
   }
-}
-
-double Shuffle::log_count() const {
-  double sum = 0;
-  Index begin = 0;
-  for (const Index end : ends_) {
-    for (Index factor = 2; factor <= end - begin; ++factor) {
-      sum += std::log(static_cast<double>(factor));
-    }
-    begin = end;
-  }
-  return sum;
 }
 
 void Shuffle::draw(RandomStream& random, std::span<Index> order) const {

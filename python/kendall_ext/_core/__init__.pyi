@@ -7,6 +7,7 @@ from .imputation import *
 from .io import *
 from .kernel_methods import *
 from .kernels import *
+from .linear import *
 from .neighbors import *
 from .outlines import *
 from .screening import *

@@ -1,7 +1,7 @@
 """Recognises rows that are consecutive frames of a video, and cuts them into runs.
 
-Frames are close to their predecessors, and their variogram, the median distance between rows some
-lag apart, rises from the first lag on. Between specimens that are merely sorted it starts flat.
+Along a motion, the distance between two rows rises with their lag, from the first lag on. Between
+specimens that are merely sorted it starts flat, and neighbours are not much nearer than strangers.
 """
 
 from typing import NamedTuple
@@ -11,15 +11,19 @@ import numpy as np
 from .. import _core
 from .._support.arrays import Floats, Indices, Mask
 
-_LAGS = (1, 2, 4, 8, 16)
+_LAGS = (1, 2, 4, 8)  # Each is compared with its double.
 _FEWEST_PAIRS = 30  # For a median that chance does not move by a rise's worth.
-_MOST_PAIRS = 500  # More would not change it.
+_MOST_PAIRS = 1000  # More would not change it.
 # These three are shares of the median distance between unrelated rows.
-_LONGEST_STEP = 0.25  # Real videos have 0.04 to 0.2; related species in a tree's order have more.
+_SLOW = 0.25  # The step of a real video is 0.03 to 0.2, unless it skips frames.
 _STILL = 0.12  # Steps this short are repeats of one object even if they lead nowhere.
-_CUT = 0.5  # A step this long starts another recording.
-_FIRST_RISES = 1.08  # From lag 1 to 2, and from 2 to 4. A random walk has 1.41, and noise 1.
-_WHOLE_RISE = 1.6  # From lag 1 to the highest.
+_CUT = 0.5  # A step this long starts another recording, if it is also ...
+_JUMP = 4.0  # ... this many usual steps.
+# The least rises from lag 1 to 2 and from 2 to 4. Noise has 1, a random walk 1.41 and a line 2.
+_SLOW_RISES = (1.05, 1.05)
+_FAST_RISES = (1.5, 1.15)  # Long steps must be nearly straight, as species in a tree's order are not.
+_WHOLE_RISE = 1.6  # Over all lags.
+_ROUNDING = 1e-9  # Added to distances, so that copies have a rise of 1.
 _FEWEST_RECORDINGS = 3  # One each for the outer test, the inner test and training.
 _LARGEST_SHARE = 0.6  # Of its class. Holding out a larger recording leaves too little to learn.
 _RUNS_PER_CLASS = 5  # Where recordings must be cut: one for each fold of a cross-validation.
@@ -35,40 +39,54 @@ def _firsts(opens: Mask) -> Indices:
     return np.maximum.accumulate(np.where(opens, np.arange(len(opens)), 0))
 
 
+def _thinned(rows: Indices) -> Indices:
+    """A bounded sample, out of step with any period of the rows."""
+    if len(rows) <= _MOST_PAIRS:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, _MOST_PAIRS, replace=False))
+
+
+def _median(values: Floats) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
 def find_recordings(
     shapes: Floats, labels: Indices, equivalence: _core.Equivalence, n_threads: int
 ) -> Recordings | None:
     """Stretches of rows with one label and no jump, or None if the rows do not follow each other."""
     n, options = len(shapes), _core.DistanceOptions(_core.Metric.embedding, equivalence)
 
-    def median_distance(starts: Indices, ends: Indices) -> float:
-        some = slice(None, None, -(-len(starts) // _MOST_PAIRS))
-        apart = _core.distance(shapes[starts[some]], shapes[ends[some]], options, n_threads)
-        return float(np.sort(apart)[len(apart) // 2])
+    def apart(starts: Indices, ends: Indices) -> Floats:
+        return _core.distance(shapes[starts], shapes[ends], options, n_threads)
 
-    if n <= _FEWEST_PAIRS:
+    def rise(starts: Indices, lag: int) -> float:
+        near, far = (apart(starts, starts + step) + _ROUNDING for step in (lag, 2 * lag))
+        return _median(far / near)
+
+    if n < _FEWEST_PAIRS + 2:
         return None
-    rows = np.arange(n)
-    step = median_distance(rows[:-1], rows[1:])
-    spread = median_distance(rows, (rows + n // 2) % n)
-    if not step < _LONGEST_STEP * spread:
+    rows = _thinned(np.arange(n - 2))
+    step, spread = _median(apart(rows, rows + 1)), _median(apart(rows, (rows + n // 2) % n))
+    slow = step < _SLOW * spread
+    if not slow and rise(rows, 1) < _FAST_RISES[0]:
         return None
     # One stray frame is no cut: the rows on either side of it must be far apart too.
-    opens = _core.distance(shapes[:-1], shapes[1:], options, n_threads) > _CUT * spread
-    across = _core.distance(shapes[:-2], shapes[2:], options, n_threads) > _CUT * spread
+    cut = max(_CUT * spread, _JUMP * step)
+    opens = _core.distance(shapes[:-1], shapes[1:], options, n_threads) > cut
+    across = _core.distance(shapes[:-2], shapes[2:], options, n_threads) > cut
     opens[1:] &= across
     opens[:-1] &= across
     firsts = _firsts(np.r_[True, opens | (labels[1:] != labels[:-1])])
 
-    variogram = []
+    rises = []
     for lag in _LAGS:
-        starts = np.flatnonzero(firsts[:-lag] == firsts[lag:])
+        starts = np.flatnonzero(firsts[: -2 * lag] == firsts[2 * lag :])
         if len(starts) >= _FEWEST_PAIRS:
-            variogram.append(median_distance(starts, starts + lag))
+            rises.append(rise(_thinned(starts), lag))
     move = (
-        len(variogram) >= 3
-        and all(variogram[i + 1] > _FIRST_RISES * variogram[i] for i in (0, 1))
-        and max(variogram) > _WHOLE_RISE * variogram[0]
+        len(rises) >= 2
+        and bool(np.greater(rises[:2], _SLOW_RISES if slow else _FAST_RISES).all())
+        and bool(np.cumprod(rises).max() > _WHOLE_RISE)
     )
     return Recordings(firsts, move) if move or step < _STILL * spread else None
 

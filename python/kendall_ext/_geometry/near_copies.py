@@ -130,13 +130,12 @@ def _reciprocal_pairs(nearest: Indices, known: Indices) -> list[Indices]:
     return [np.column_stack([firsts, nearest[firsts]])]
 
 
-def _filed_in_rounds(nearest: Indices, known: Indices) -> list[Indices]:
+def _filed_in_rounds(nearest: Indices, rows: Indices) -> list[Indices]:
     """The sets of a file that lists repeats side by side, or one whole round after another.
 
-    A sign test compares how many nearest neighbours fit such a layout, and the same one shifted.
+    A sign test compares how many neighbours of the `rows` fit such a layout, and the same shifted.
     """
     n = len(nearest)
-    rows = np.flatnonzero(known != known[nearest])
     partners, lags = nearest[rows], np.abs(nearest[rows] - rows)
     layouts = []
     for rounds in range(2, _MOST_ROUNDS + 1):
@@ -180,15 +179,19 @@ def near_copies(
     levels = [components(n, [Links(rows, neighbors[rows, ranks])])] if len(rows) else []
 
     levels += [] if blocks is None else [blocks]
-    nearest = neighbors[:, 0]
-    for sets in (
-        *_significant_sets(distances, neighbors, known),
-        *_reciprocal_pairs(nearest, known),
-        *_filed_in_rounds(nearest, known),
-    ):
-        if len(sets):
-            levels.append(np.arange(n))
+    nearest, everyone = neighbors[:, 0], np.arange(n)
+
+    def add(tables: list[Indices]) -> None:
+        for sets in filter(len, tables):
+            levels.append(everyone.copy())
             levels[-1][sets] = sets[:, :1]
+
+    add([*_significant_sets(distances, neighbors, known), *_reciprocal_pairs(nearest, known)])
+    # The order of the rows is asked only about the neighbours that nothing else explains.
+    explained = known[nearest] == known
+    for sets in levels:
+        explained |= sets[nearest] == sets
+    add(_filed_in_rounds(nearest, np.flatnonzero(~explained)))
     if not levels:
         return np.arange(n)
 
