@@ -20,10 +20,12 @@ from kendall_ext.cli import main
 from helpers.estimators import ESTIMATORS, METHODS, example
 
 VERSIONS = sorted((DATA / "models").glob("v*"))
+TAKE_GAPS = ("LandmarkImputer", "regression_imputer", "ShapeDiscriminant", "low_rank")
 
 
 def answers(model, inputs):
-    found = {name: getattr(model, name)(inputs) for name in METHODS if hasattr(model, name)}
+    methods = [*METHODS, *(["typicality"] if getattr(model, "typicality_", None) else [])]
+    found = {name: getattr(model, name)(inputs) for name in methods if hasattr(model, name)}
     if hasattr(model, "inverse_transform"):
         found["inverse_transform"] = model.inverse_transform(found["transform"])
     return found
@@ -65,6 +67,7 @@ def write_version(folder):
     X, y = ref.labelled_shapes(0, 24, n_classes=3, k=5, m=2, separation=0.3)
     names = np.array(["oak", "élan", "ash"])[y]
     models = {kind.__name__: example(kind) for kind in ESTIMATORS} | {
+        "regression_imputer": make_pipeline(ke.LandmarkImputer(method="regression"), ke.PGA(2)),
         "exact_pga": ke.PGA(2, method="exact"),
         "polynomial": ke.ShapeSVC(kernel="polynomial", class_weight={"oak": 2.0}),
         "low_rank": ke.ShapeDiscriminant(n_centers=8, size_weight=0.5),
@@ -75,10 +78,13 @@ def write_version(folder):
     }
     (folder / "command").mkdir(parents=True)
     for name, model in models.items():
-        target = y if name in ("ShapeSVR", "ShapeKernelRidge") else names
+        target = y if name in ("ShapeSVR", "ShapeKernelRidge", "TwoBlockPLS") else names
         inputs, target = (y[:, None], X) if name == "GeodesicRegression" else (X, target)
         model.fit(inputs[3:], target[3:])
-        metadata = {"inputs": inputs[:3], "answers": answers(model, inputs[:3])}
+        new = inputs[:3].copy()
+        if name in TAKE_GAPS:
+            new[0, 2] = np.nan
+        metadata = {"inputs": new, "answers": answers(model, new)}
         ke.save(model, folder / f"{name}.kem", metadata=metadata)
     specimens, model = (str(folder / "command" / name) for name in ("specimens.csv", "model.kem"))
     ke.write_landmarks(specimens, X, table={"kind": names})

@@ -76,8 +76,7 @@ Minimum minimize(const Objective& objective, std::vector<double>& point, const S
   Minimum result{.value = objective(point, gradient), .n_iter = 1};
   for (;; ++result.n_iter) {
     const double steepness = length(gradient.data(), size);
-    result.converged = steepness <= stopping.tol ||
-                       (stopping.settled && stopping.settled(result.value, steepness));
+    result.converged = steepness <= stopping.tol;
     if (result.converged || result.n_iter >= stopping.max_iter) return result;
 
     const std::vector<double> ascent = curvature.solve(gradient);

@@ -13,8 +13,6 @@ struct Stopping {
   int max_iter;
   double noise = 1e-14;   ///< The rounding error of the objective's value.
   int max_halvings = 30;  ///< Of a step that does not descend.
-  /// If set, is asked with the value and the gradient's norm whether the answer is good enough.
-  std::function<bool(double, double)> settled = nullptr;
 };
 
 struct Minimum {

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .. import _core
-from .._geometry.spline import Spline
+from .. import _core
 from .._support.arrays import Floats, Indices
 from .blocks import landmark_indices
 
@@ -66,7 +66,7 @@ def _some(shapes: Floats) -> Floats:
 
 def _bending_pulls(mean: Floats, vectors: Floats) -> Floats:
     """The pulls, (k, n, m), of displacements of that shape."""
-    energy = Spline(mean).bending_energy()
+    energy = _core.bending_matrix(mean, 0).matrix
     return (energy @ vectors.reshape(len(mean), -1)).reshape(vectors.shape)
 
 

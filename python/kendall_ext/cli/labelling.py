@@ -14,7 +14,7 @@ from .._screening.imputer import LandmarkImputer
 from .._support.arrays import Floats
 from .._support.errors import SpecimenError
 
-_TAKE_GAPS = (ShapeDiscriminant, ShapeKNeighborsClassifier, LandmarkImputer)
+_TAKE_GAPS = (ShapeDiscriminant, ShapeKNeighborsClassifier)
 
 
 def _steps(model: Any) -> list[Any]:
@@ -81,7 +81,11 @@ class Labeller:
         for part in (self.stored, *(part for route in routes for part in route)):
             if part is not None:
                 part.n_jobs = n_jobs
-        self.takes_gaps = self.stored is None and isinstance(routes[0][0], _TAKE_GAPS)
+        # An imputer that was stored beside a classifier is part of how that model answers.
+        first = routes[0][0]
+        self.takes_gaps = isinstance(first, LandmarkImputer) or (
+            self.stored is None and isinstance(first, _TAKE_GAPS)
+        )
 
     @cached_property
     def imputer(self) -> LandmarkImputer:
