@@ -167,5 +167,6 @@ def test_groups_stay_together_by_default():
     default = ke.ShapeSVCCV().fit(X, y, groups=GROUPS)
     explicit = ke.ShapeSVCCV(cv=StratifiedGroupKFold(5)).fit(X, y, groups=GROUPS)
     assert_array_equal(*(search.cv_results_["mean_test_score"] for search in (default, explicit)))
-    with pytest.raises(ValueError, match="LeaveOneGroupOut"):
-        ke.ShapeSVCCV(cv="loo").fit(X, y, groups=GROUPS)
+    one_by_one = ke.ShapeSVCCV(Cs=[10], gammas=[20], cv="loo").fit(X, y, groups=GROUPS)
+    predicted = cross_val_predict(ke.ShapeSVC(gamma=20), X, y, groups=GROUPS, cv=LeaveOneGroupOut())
+    assert one_by_one.best_score_ == pytest.approx(np.mean(predicted == y))

@@ -16,6 +16,8 @@ Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
 _LARGEST_INTEGER = 2**31 - 1
 _MOST_THREADS = 1024
+# Made once, since that costs a third of the smallest calls.
+_PURE_SHAPE = _core.Equivalence(False), _core.Equivalence(True)
 
 
 def integer(value: Any, name: str, *, minimum: int, maximum: int = _LARGEST_INTEGER) -> int:
@@ -75,6 +77,8 @@ def generator(random_state: Seed) -> "np.random.Generator":
 
 def as_equivalence(allow_reflection: Any, size_weight: Any = 0.0) -> _core.Equivalence:
     """What counts as one shape. Past a public function's first lines, only this is passed on."""
+    if type(allow_reflection) is bool and type(size_weight) is float and size_weight == 0:
+        return _PURE_SHAPE[allow_reflection]
     return _core.Equivalence(
         flag(allow_reflection, "allow_reflection"), number(size_weight, "size_weight")
     )
