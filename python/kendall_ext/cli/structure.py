@@ -127,7 +127,7 @@ def preparation(data: Landmarks, arguments: Namespace) -> Preparation:
         )
         count = len({point for curve in curves for point in curve[1:-1]}.union(surface))
         result.notes.append(
-            f"{count} semilandmarks slide against each training set's mean (--slide none fixes them)."
+            f"{count} semilandmarks slide against each training mean (--slide none fixes them)."
         )
     if pairs is not None:
         result.steps.append(BilateralSymmetry(pairs, **options))

@@ -76,7 +76,7 @@ def _fields(data: Landmarks) -> dict[str, list[str]]:
 
 
 def _in_safe_order(lines: dict[str, str]) -> str:
-    """A specimen's lines by key, joined so that geomorph meets each real key before its mentions."""
+    """A specimen's lines by key, so that geomorph meets each real key before its mentions."""
     mentions_scale = any("SCALE" in line for key, line in lines.items() if key != "COMMENT")
     name, image = lines.pop("ID"), lines.pop("IMAGE", "")
     if "ID" in image and "IMAGE" in name:
