@@ -144,6 +144,25 @@ def test_a_file_without_a_mesh_is_named(name, tmp_path):
         ke.SlidingLandmarks(surface=SURFACE).fit(X, meshes=[*MESHES[:2], tmp_path / name])
 
 
+def test_a_file_that_is_cut_short_is_not_a_smaller_mesh(tmp_path):
+    mesh = pytest.importorskip("trimesh").Trimesh(*MESHES[0])
+    model = ke.SlidingLandmarks(surface=SURFACE).fit(X)
+    obj = mesh.export(file_type="obj").encode().rstrip()
+    for name, content, message in [
+        ("a.ply", mesh.export(file_type="ply", encoding="ascii")[:-200], "cut short"),
+        ("b.ply", mesh.export(file_type="ply")[:-200], "cut short"),
+        ("a.obj", b"# Faces: %d\n" % len(mesh.faces) + obj.rpartition(b"\nf")[0], "cut short"),
+        ("a.stl", b"", "empty"),
+        ("c.ply", b"version https://git-lfs.github.com/spec/v1\n", "only a Git LFS pointer"),
+    ]:
+        (tmp_path / name).write_bytes(content)
+        with pytest.raises(ke.SpecimenError, match=f"{name}, which is {message}"):
+            model.transform(X[0], meshes=tmp_path / name)
+    (tmp_path / "b.obj").write_bytes(obj.rpartition(b"\nf")[0])
+    with pytest.warns(UserWarning, match="may be cut short"):
+        model.transform(X[0], meshes=tmp_path / "b.obj")
+
+
 def test_only_files_need_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "trimesh", None)
     model = ke.SlidingLandmarks(surface=SURFACE).fit(X, meshes=MESHES)
