@@ -3,16 +3,17 @@
 import sys
 from argparse import Namespace
 
-from .structure import preparation
-from .._screening.imputer import LandmarkImputer
-from .._support.progress import progress_bar
-from .._storage import save
 import numpy as np
+
 from .._selection.classifiers import fit_classifier
 from .._selection.evaluation import cross_validate
-from .files import check_outputs, naming
+from .._storage import save
+from .files import check_outputs
+from .numbering import command_terms
 from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
+from .starts import match_starts
+from .structure import preparation
 from .study import prepare
 from .terminal import print_table, printable
 
@@ -20,12 +21,18 @@ _MOST_FINDINGS = 20
 
 
 def run(arguments: Namespace) -> int:
-    check_outputs([arguments.save, arguments.report], [*arguments.files, arguments.labels, arguments.pairs, *(arguments.curves or ())])
+    check_outputs(
+        [arguments.save, arguments.report],
+        [*arguments.files, arguments.labels, arguments.pairs, *(arguments.curves or ())],
+    )
     if arguments.report:
         from .report import write_report  # Now, so that a missing matplotlib wastes no work.
     data = read_input(arguments)
     plan = preparation(data, arguments)
-    study = prepare(data, plan, arguments)
+    with command_terms(data, data.ids.tolist()):
+        matchers, notes = match_starts(data, arguments)
+        plan.notes[:0] = notes
+        study = prepare(data, plan, arguments)
     n, k, m = study.shapes.shape
     title = f"{arguments.label} from {input_name(arguments)}"
     layout = f"{n} specimens, {k} landmarks in {m}-D, {len(set(study.labels))} classes."
@@ -37,14 +44,22 @@ def run(arguments: Namespace) -> int:
         print(f"  {printable(line)}", flush=True)
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-    with naming(study.ids):
+    with command_terms(data, study.ids):
         given = study.labels, study.groups
         evaluation = cross_validate(
-            arguments.model, study.shapes, *given, plan.imputer, plan.steps, options, sys.stderr.isatty()
+            arguments.model,
+            study.shapes,
+            *given,
+            plan.imputer,
+            plan.steps,
+            options,
+            sys.stderr.isatty(),
         )
         if arguments.save or arguments.report:
             complete = plan.imputer.fit(study.shapes).transform(study.shapes)
-            model = fit_classifier(arguments.model, complete, *given, np.arange(n), plan.steps, options)
+            model = fit_classifier(
+                arguments.model, complete, *given, np.arange(n), plan.steps, options
+            )
     predicted = evaluation.predicted
 
     by_group = f", keeping each {arguments.group} together" if arguments.group else ""
@@ -72,6 +87,7 @@ def run(arguments: Namespace) -> int:
             "imputer": plan.imputer if plan.steps or arguments.model == "svm" else None,
             "curves": data.curve_indices,
             "curve_points": arguments.curve_points,
+            "outlines": matchers,
         }
         save(model, arguments.save, metadata=metadata)
         print(printable(f"Saved the model as {arguments.save}."))

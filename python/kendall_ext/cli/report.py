@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core, plot
-from .._support.arrays import Floats
-from .._geometry.maps import frechet_mean
 from .._estimator.labels import Labels
+from .._geometry.maps import frechet_mean
 from .._geometry.pairwise import distance
 from .._statistics.pga import PGA
+from .._support.arrays import Floats
 from .scores import Table
 from .study import Study
 from .terminal import printable
@@ -60,7 +60,7 @@ def _figure(caption: str, draw: Callable[..., object], spatial: bool) -> str:
     figure = Figure(figsize=(6.4, 5), layout="constrained")
     draw(ax=figure.add_subplot(projection="3d" if spatial else None))
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=130, metadata={"Software": None})
+    figure.savefig(picture, format="png", dpi=130, bbox_inches="tight", metadata={"Software": None})
     source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
     image = f'<img alt="{escape(printable(caption))}" src="{source}">'
     return f"<figure>{image}{_text('figcaption', caption)}</figure>"

@@ -1,10 +1,12 @@
 """The curves, surface and symmetry of the landmarks, from the file or from options."""
 
 import argparse
+import csv
 import re
 from argparse import Namespace
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +38,13 @@ def add_structure(parser: argparse.ArgumentParser) -> None:
         help="what sliding minimises; by default bending energy",
     )
     add(
+        "--outline-starts",
+        choices=["auto", "match", "keep"],
+        default="auto",
+        help="match the starts and directions of closed outlines by shape, or keep the file's; by "
+        "default they are matched if they look arbitrary",
+    )
+    add(
         "--pairs",
         metavar="LIST",
         help="use the symmetric part: left:right pairs such as 3:4,5:6, a table of them, or auto",
@@ -43,33 +52,80 @@ def add_structure(parser: argparse.ArgumentParser) -> None:
 
 
 def _positions(data: Landmarks, text: str, flag: str) -> list[int]:
+    """Landmarks in the order given. A run may count down, as curves and the other side often do."""
+    positions: list[int] = []
     try:
-        return landmark_positions(data, parse_items(text), flag)
+        for item in filter(str.strip, text.split(",")):
+            run = re.fullmatch(r"\s*(\d{1,18})-(\d{1,18})\s*", item)
+            if run and int(run[1]) > int(run[2]) > 0:
+                positions += _positions(data, f"{run[2]}-{run[1]}", flag)[::-1]
+            else:
+                positions += landmark_positions(data, parse_items(item), flag)
     except argparse.ArgumentTypeError as error:
         raise ValueError(f"{flag}: {error}.") from None
+    if not positions:
+        raise ValueError(f"{flag} needs names or numbers.")
+    return positions
+
+
+def _plain(cell: str) -> str:
+    """A whole number as digits, however it is written: 12.0, 12,0 or NumPy's 1.2e+01."""
+    if re.fullmatch(r"\d+([.,]\d*)?([eE]\+?\d\d?)?", cell):
+        value = float(cell.replace(",", "."))
+        return str(int(value)) if value.is_integer() else cell
+    return cell
+
+
+def _cells(line: str) -> list[str]:
+    """The filled cells of a line. R quotes its row names, which may hold any separator."""
+    bare = re.sub(r'"[^"]*"', "", line)
+    separator = next((mark for mark in "\t;,|" if mark in bare), " ")
+    cells = next(
+        csv.reader([line.strip("\ufeff ")], delimiter=separator, skipinitialspace=True), []
+    )
+    return [_plain(cell.strip()) for cell in cells if cell.strip()]
 
 
 def _table_rows(data: Landmarks, path: str, width: int, flag: str) -> list[list[int]]:
     """Rows of `width` landmarks each. A title, a header and R's row names are passed over."""
     text = decode(Path(path).read_bytes(), Path(path).suffix.lower(), None, "sheet")[0]
-    separator = next((mark for mark in "\t;," if mark in text), r"\s")
     rows: list[list[int]] = []
+    lengths, headings = (width, width + 1), 0
+    row_names: list[str] = []
     for number, line in enumerate(text.splitlines(), 1):
-        cells = [c for cell in re.split(separator, line) if (c := cell.strip(' "\ufeff'))]
-        names = [re.sub(r"(?<=^\d)(\d*)[.,]0*$", r"\1", cell) for cell in cells[-width:]]
+        cells: list[str] = []
         try:
-            if cells and len(cells) not in (width, width + 1):
-                raise ValueError(f"{flag}: a row needs {width} landmarks, not {len(cells)}.")
-            rows += [_positions(data, ",".join(names), flag)] if cells else []
-        except ValueError as error:
-            if rows or all(map(str.isdecimal, names)):
+            if not (cells := _cells(line)):
+                continue
+            if len(cells) not in lengths:
+                raise ValueError(
+                    f"{flag}: a row needs {width} landmarks, and all rows as many cells."
+                )
+            row = [j for cell in cells[-width:] for j in _positions(data, cell, flag)]
+            if len(row) != width:
+                raise ValueError(f"{flag}: each cell must be one landmark.")
+        except (ValueError, csv.Error) as error:
+            if rows or 2 * sum(map(str.isdecimal, cells)) > len(cells):  # This is no heading.
                 raise ValueError(f"{path}, line {number}: {error}") from None
-    if not rows or any(len(row) != width for row in rows):
+            headings = len(cells)
+        else:
+            rows.append(row)
+            row_names += cells[:-width]
+            lengths = (len(cells), len(cells))  # Or a row name would stand in for an empty cell.
+    if not rows:
         raise ValueError(f"{flag}: {path} must have rows of {width} landmarks, counted from 1.")
+    # R gives its row names no heading. Other numbers are row names only if they count the rows.
+    if headings != width and all(map(str.isdecimal, row_names)):
+        steps = {int(b) - int(a) for a, b in pairwise(row_names)}
+        if steps - {1}:
+            raise ValueError(
+                f"{flag}: {path} has {width + 1} columns of numbers; keep only {width}."
+            )
     return rows
 
 
-def _curves(data: Landmarks, given: list[str] | None) -> list[list[int]]:
+def curves_of(data: Landmarks, given: list[str] | None) -> list[list[int]]:
+    """The curves that --curves gives, or else those of the file."""
     if given is None:
         return [curve for curve in data.curve_indices if len(curve) > 2]
     curves = []
@@ -118,7 +174,7 @@ def preparation(data: Landmarks, arguments: Namespace) -> Preparation:
     from .._screening.imputer import LandmarkImputer
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-    curves, pairs = _curves(data, arguments.curves), _pairs(data, arguments.pairs)
+    curves, pairs = curves_of(data, arguments.curves), _pairs(data, arguments.pairs)
     surface = _positions(data, arguments.surface, "--surface") if arguments.surface else []
     result = Preparation(LandmarkImputer(pairs=pairs, **options), [], [])
     if (curves or surface) and arguments.slide != "none":
@@ -127,7 +183,8 @@ def preparation(data: Landmarks, arguments: Namespace) -> Preparation:
         )
         count = len({point for curve in curves for point in curve[1:-1]}.union(surface))
         result.notes.append(
-            f"{count} semilandmarks slide against each training set's mean (--slide none fixes them)."
+            f"{count} semilandmarks slide against each training set's mean "
+            "(--slide none fixes them)."
         )
     if pairs is not None:
         result.steps.append(BilateralSymmetry(pairs, **options))
