@@ -142,6 +142,16 @@ void SplineBasis::squared_distances(Index j, const double* points, Index step, I
 // so −r, which still gives a unique interpolant, stays in use.
 void SplineBasis::kernel(Index j, const double* points, Index step, Index count,
                          double* out) const {
+  if (rank_ == 3) {  // In one loop, the distances cost nothing beside the square roots.
+    const std::array<double, 3> knot = {knots_[j], knots_[k_ + j], knots_[2 * k_ + j]};
+    for (Index i = 0; i < count; ++i) {
+      const double x = points[i] - knot[0];
+      const double y = points[step + i] - knot[1];
+      const double z = points[2 * step + i] - knot[2];
+      out[i] = -std::sqrt(x * x + y * y + z * z);
+    }
+    return;
+  }
   squared_distances(j, points, step, count, out);
   if (rank_ == 1) {
     for (Index i = 0; i < count; ++i) out[i] *= std::sqrt(out[i]);
@@ -210,9 +220,9 @@ std::vector<double> SplineBasis::coefficients(const double* values, Index count,
     double* weights = &result[c * width];
     std::copy_n(values + c * k_, k_, weights);
     remove_affine(weights);
-    system.solve(weights);
-    remove_affine(weights);
   }
+  system.solve(result.data(), count, width);
+  for (Index c = 0; c < count; ++c) remove_affine(&result[c * width]);
   // What the kernels leave over is affine, and the local coordinates are orthogonal.
   std::vector<double> rest(values, values + count * k_);
   std::vector<double> row(k_);

@@ -74,15 +74,22 @@ std::optional<Cholesky> Cholesky::of(Buffer matrix, Index size, Runner& runner) 
   return factor;
 }
 
-void Cholesky::solve(double* x) const {
+// All vectors use a row while it is in the cache, since reading the factor takes most of the time.
+void Cholesky::solve(double* vectors, Index count, Index stride) const {
   for (Index r = 0; r < size_; ++r) {
     const double* row = &upper_[r * size_ + r];
-    x[r] /= row[0];
-    add_scaled(-x[r], row + 1, size_ - r - 1, x + r + 1);
+    for (Index c = 0; c < count; ++c) {
+      double* x = vectors + c * stride;
+      x[r] /= row[0];
+      add_scaled(-x[r], row + 1, size_ - r - 1, x + r + 1);
+    }
   }
   for (Index r = size_ - 1; r >= 0; --r) {
     const double* row = &upper_[r * size_ + r];
-    x[r] = (x[r] - inner(row + 1, x + r + 1, size_ - r - 1)) / row[0];
+    for (Index c = 0; c < count; ++c) {
+      double* x = vectors + c * stride;
+      x[r] = (x[r] - inner(row + 1, x + r + 1, size_ - r - 1)) / row[0];
+    }
   }
 }
 

@@ -14,8 +14,8 @@ class Cholesky {
   /// @param matrix row-major (size, size). Only its upper triangle is read.
   [[nodiscard]] static std::optional<Cholesky> of(Buffer matrix, Index size, Runner& runner);
 
-  /// Replaces the vector x by A⁻¹x.
-  void solve(double* x) const;
+  /// Replaces each of `count` vectors x, which start `stride` apart, by A⁻¹x.
+  void solve(double* vectors, Index count, Index stride) const;
 
   /// A⁻¹, row-major and exactly symmetric, in the factor's memory.
   [[nodiscard]] Buffer inverse(Runner& runner) &&;
