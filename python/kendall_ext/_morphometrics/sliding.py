@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from .._estimator.transformer import LandmarkEditor
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import LandmarkEditor
 from .._support.arrays import Floats, Indices
 from .._support.iteration import warn_unless
 from .._support.parameters import integer, member, number
@@ -133,6 +132,7 @@ class SlidingLandmarks(LandmarkEditor):
         if self.curves is None and self.surface is None and not curves:
             raise ValueError(
                 "No landmarks would slide: give curves or surface, or as X a Landmarks with curves."
+                " A pipeline's later steps get plain arrays, so give them curves=X.curve_indices."
             )
         surfaces = as_meshes(meshes, len(shapes))
         with progress_bar(self.verbose, "Finding the mean") as progress:

@@ -67,7 +67,7 @@ def match_starts(data: Landmarks, arguments: Namespace) -> tuple[Matchers, list[
             usable = np.intersect1d(usable, rows)
     matched = with_matched_starts(data, matchers)
     if not forced and matchers and len(usable):
-        cells = np.ix_(usable, np.isfinite(matched[usable]).all(axis=(0, 2)))
+        cells = np.ix_(usable, np.flatnonzero(np.isfinite(matched[usable]).all(axis=(0, 2))))
         before, after = (_variance(coords[cells], options) for coords in (data.coords, matched))
         if after >= (1 - _MOST_FROM_STARTS) * before:
             return [], [
