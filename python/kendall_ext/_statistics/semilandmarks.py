@@ -12,7 +12,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .. import _core
-from .. import _core
 from .._support.arrays import Floats, Indices
 from .blocks import landmark_indices
 
