@@ -132,6 +132,7 @@ class SlidingLandmarks(LandmarkEditor):
         if self.curves is None and self.surface is None and not curves:
             raise ValueError(
                 "No landmarks would slide: give curves or surface, or as X a Landmarks with curves."
+                " A pipeline's later steps get plain arrays, so give them curves=X.curve_indices."
             )
         surfaces = as_meshes(meshes, len(shapes))
         with progress_bar(self.verbose, "Finding the mean") as progress:

@@ -8,9 +8,11 @@ import numpy as np
 from .._selection.classifiers import fit_classifier
 from .._selection.evaluation import cross_validate
 from .._storage import save
-from .files import check_outputs, naming
+from .files import check_outputs
+from .numbering import command_terms
 from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
+from .starts import match_starts
 from .structure import preparation
 from .study import prepare
 from .terminal import print_table, printable
@@ -27,7 +29,10 @@ def run(arguments: Namespace) -> int:
         from .report import write_report  # Now, so that a missing matplotlib wastes no work.
     data = read_input(arguments)
     plan = preparation(data, arguments)
-    study = prepare(data, plan, arguments)
+    with command_terms(data, data.ids.tolist()):
+        matchers, notes = match_starts(data, arguments)
+        plan.notes[:0] = notes
+        study = prepare(data, plan, arguments)
     n, k, m = study.shapes.shape
     title = f"{arguments.label} from {input_name(arguments)}"
     layout = f"{n} specimens, {k} landmarks in {m}-D, {len(set(study.labels))} classes."
@@ -39,7 +44,7 @@ def run(arguments: Namespace) -> int:
         print(f"  {printable(line)}", flush=True)
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-    with naming(study.ids):
+    with command_terms(data, study.ids):
         given = study.labels, study.groups
         evaluation = cross_validate(
             arguments.model,
@@ -82,6 +87,7 @@ def run(arguments: Namespace) -> int:
             "imputer": plan.imputer if plan.steps or arguments.model == "svm" else None,
             "curves": data.curve_indices,
             "curve_points": arguments.curve_points,
+            "outlines": matchers,
         }
         save(model, arguments.save, metadata=metadata)
         print(printable(f"Saved the model as {arguments.save}."))

@@ -60,7 +60,7 @@ def _figure(caption: str, draw: Callable[..., object], spatial: bool) -> str:
     figure = Figure(figsize=(6.4, 5), layout="constrained")
     draw(ax=figure.add_subplot(projection="3d" if spatial else None))
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=130, metadata={"Software": None})
+    figure.savefig(picture, format="png", dpi=130, bbox_inches="tight", metadata={"Software": None})
     source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
     image = f'<img alt="{escape(printable(caption))}" src="{source}">'
     return f"<figure>{image}{_text('figcaption', caption)}</figure>"
