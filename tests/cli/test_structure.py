@@ -211,3 +211,18 @@ def test_the_starts_of_a_table_are_matched_on_request(run):
     ke.write_landmarks("o.csv", coords, table={"kind": KINDS})
     options = "--model knn --independent --curves 1-60,1 --outline-starts match"
     assert accuracy(run(f"classify o.csv --label kind {options}")) == 100
+
+
+def test_new_outlines_are_matched_as_the_training_set_was(run):
+    write_outlines("o.tps", 0, arbitrary=True)
+    write_outlines("new.tps", 1, arbitrary=True)
+    run(f"{OUTLINES} --save m.kem")
+    assert predicted(run("predict m.kem new.tps")) == list(KINDS)
+
+
+def test_predict_counts_landmarks_from_1(run):
+    run("classify arches.tps --label kind --save m.kem")
+    shapes = arches(1)
+    shapes[5, 9] = shapes[5, 8]
+    write_tps("new.tps", shapes)
+    assert "specimen a5 has landmarks 9 and 10" in run("predict m.kem new.tps", 1)

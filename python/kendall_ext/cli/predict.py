@@ -17,7 +17,9 @@ from ..io import Landmarks, compare_names, write_table
 from ..io._curves import NoCurvesError
 from .files import NEVER_USABLE, check_outputs
 from .labelling import Labeller, each_that_can
+from .numbering import by_name
 from .reading import input_name, read_input
+from .starts import with_matched_starts
 from .terminal import listed, tell
 
 # Checks miss some faulty specimens, so a file with this many is not trusted at all.
@@ -130,6 +132,8 @@ def run(arguments: Namespace) -> int:
     options = {"allow_reflection": core.allow_reflection, "n_jobs": arguments.n_jobs}
     data, name = _read_like(training, arguments), input_name(arguments)
     _refuse_another_layout(data, name, core, training)
+    if matchers := training.get("outlines"):
+        data.coords = with_matched_starts(data, matchers)
     if "reference" not in training:  # `classify --save` records it, and `save` does not.
         training["reference"] = check_landmarks(labeller.known, **options).reference
     checks = check_landmarks(data, reference=training["reference"], wording="command", **options)
@@ -144,7 +148,7 @@ def run(arguments: Namespace) -> int:
     ) -> tuple[Any, Indices]:
         results, refused = each_that_can(step, inputs)
         for position, reason in sorted(refused.items()):
-            tell(f"not labelled: specimen {data.ids[rows[position]]} {reason}")
+            tell(f"not labelled: specimen {data.ids[rows[position]]} {by_name(reason, data)}")
         if not results:
             raise ValueError(f"{name} has no specimen that can be labelled.")
         return np.concatenate(results), np.delete(rows, list(refused))
