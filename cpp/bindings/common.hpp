@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "kendall_ext/errors.hpp"
 #include "kendall_ext/execution.hpp"
 #include "kendall_ext/linear_algebra.hpp"
 #include "kendall_ext/views.hpp"
@@ -72,6 +73,29 @@ auto array_member(std::vector<T> Class::* member) {
 template <class... Fields>
 py::object record(Fields&&... fields) {
   return py::module_::import("types").attr("SimpleNamespace")(std::forward<Fields>(fields)...);
+}
+
+/// The message from an offset on, with its mentions as kendall_ext._support.spelling words them.
+inline py::str restated(const InputError& error, std::size_t offset = 0) {
+  const py::module_ spelling = py::module_::import("kendall_ext._support.spelling");
+  const std::string_view text = error.what();
+  std::string result;
+  for (const Mention& mention : error.mentions()) {
+    result += text.substr(offset, mention.begin - offset);
+    const std::string_view name = text.substr(mention.begin, mention.end - mention.begin);
+    result += (mention.landmark < 0 ? spelling.attr("parameter")(name)
+                                    : spelling.attr("landmark")(mention.landmark))
+                  .cast<std::string>();
+    offset = mention.end;
+  }
+  return result += text.substr(offset);
+}
+
+/// Python's SpecimenError for the core's.
+inline py::object python_error(const SpecimenError& error) {
+  const py::str reason = restated(error, error.reason().data() - error.what());
+  return py::module_::import("kendall_ext._support.errors")
+      .attr("SpecimenError")(error.argument(), error.index(), reason);
 }
 
 /// NumPy's and SciPy's LAPACK, by way of kendall_ext._support.lapack.

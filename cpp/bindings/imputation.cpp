@@ -8,7 +8,7 @@ namespace {
 
 using MeasuredFlags = py::array_t<std::uint8_t, py::array::c_style>;
 
-/// The shapes that work(shapes, out, execution) completes, and the index and reason of each fault.
+/// The shapes that work(shapes, out, execution) completes, and an error for each that it cannot.
 template <class Work>
 py::object completion(const Doubles& X, int n_threads, const Work& work) {
   const ShapesView shapes = as_shapes(X);
@@ -19,7 +19,7 @@ py::object completion(const Doubles& X, int n_threads, const Work& work) {
                              });
   py::list faults;
   for (const SpecimenError& error : errors) {
-    faults.append(py::make_tuple(error.index(), error.reason()));
+    faults.append(python_error(error));
   }
   return record("shapes"_a = out, "faults"_a = faults);
 }

@@ -19,19 +19,21 @@ void bind_screening(py::module_& module);
 
 namespace {
 
-/// Raises the core's SpecimenError as Python's, with its fields.
-void translate_specimen_error(std::exception_ptr thrown) {
+/// Raises the core's errors with their fields, and their mentions in the caller's terms.
+void translate_error(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
   } catch (const SpecimenError& error) {
-    const py::object type =
-        py::module_::import("kendall_ext._support.errors").attr("SpecimenError");
-    py::set_error(type, type(error.argument(), error.index(), error.reason()));
+    const py::object raised = python_error(error);
+    py::set_error(py::type::of(raised), raised);
+  } catch (const InputError& error) {
+    if (error.mentions().empty()) throw;
+    py::set_error(PyExc_ValueError, restated(error));
   }
 }
 
 void bind_support(py::module_& module) {
-  py::register_local_exception_translator(translate_specimen_error);
+  py::register_local_exception_translator(translate_error);
   module.attr("__version__") = KENDALL_EXT_VERSION;
   module.def("available_threads", available_threads);
   module.def("instruction_set", instruction_set);

@@ -18,9 +18,9 @@ std::vector<Index> mirror_partners(std::span<const Index> pairs, Index k) {
       fail("pairs: pair ", row, " names landmark ", j, ", but the ", k,
            " landmarks count from 0 to ", k - 1, ".");
     }
-    if (row_of[j] == row) fail("pairs: pair ", row, " names landmark ", j, " twice.");
+    if (row_of[j] == row) fail("pairs: pair ", row, " names landmark ", Landmark{j}, " twice.");
     if (row_of[j] >= 0) {
-      fail("pairs: landmark ", j, " is in both pair ", row_of[j], " and pair ", row, ".");
+      fail("pairs: landmark ", Landmark{j}, " is in both pair ", row_of[j], " and pair ", row, ".");
     }
     row_of[j] = row;
     partners[j] = pairs[2 * row + 1 - at % 2];

@@ -79,8 +79,8 @@ Size Normalizer::rescue(Index i, double* out) const {
   bool overflows = false;
   for (Index j = 0; j < count; ++j) {
     if (!std::isfinite(x[j])) {
-      fail_specimen(name_, i, "has ", std::isnan(x[j]) ? "NaN" : "infinity", " at landmark ", j / m,
-                    ".");
+      fail_specimen(name_, i, "has ", std::isnan(x[j]) ? "NaN" : "infinity", " at landmark ",
+                    Landmark{j / m}, ".");
     }
     overflows = overflows || std::isinf(x[j] - x[j % m]);
   }

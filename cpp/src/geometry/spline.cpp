@@ -28,8 +28,8 @@ void merge_twins(const SplineBasis& basis, double tolerance, Index m, double* va
     members[first[j]] += 1;
     for (double* row = values; row < values + m * k; row += k) {
       if (std::abs(row[j] - row[first[j]]) > tolerance) {
-        fail("Landmarks ", first[j], " and ", j, " coincide in source but not in target, so no ",
-             "spline takes one to the other.");
+        fail("Landmarks ", Landmark{first[j]}, " and ", Landmark{j},
+             " coincide in source but not in target, so no ", "spline takes one to the other.");
       }
       row[first[j]] += (row[j] - row[first[j]]) / members[first[j]];
     }

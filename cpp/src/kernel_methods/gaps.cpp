@@ -22,7 +22,7 @@ bool coincide(ShapesView shapes, Index i, std::span<const Index> landmarks) {
 void check_specimen(ShapesView shapes, Index i, std::span<const Index> visible) {
   for (Index j = 0; j < shapes.k * shapes.m; ++j) {
     if (std::isinf(shapes[i][j])) {
-      fail_specimen("X", i, "has infinity at landmark ", j / shapes.m, ".");
+      fail_specimen("X", i, "has infinity at landmark ", Landmark{j / shapes.m}, ".");
     }
   }
   // Two landmarks have no shape, and m landmarks cannot be told from their mirror image.

@@ -47,8 +47,8 @@ SlidingCurve::SlidingCurve(const Chain& chain, std::span<const Point3> points, I
         position, {}, vertices_[i - 1].arc + norm(position - vertices_[i - 1].position)};
   }
   if (vertices_[last].arc < kCoincidentLandmarks) {
-    fail_specimen("X", specimen, "has a curve of zero length, from landmark ", landmarks[0],
-                  " to landmark ", landmarks[last], ".");
+    fail_specimen("X", specimen, "has a curve of zero length, from landmark ",
+                  Landmark{landmarks[0]}, " to landmark ", Landmark{landmarks[last]}, ".");
   }
   const auto gap = [&](Index i) { return vertices_[i + 1].arc - vertices_[i].arc; };
   const auto along = [&](Index i) {
@@ -56,8 +56,8 @@ SlidingCurve::SlidingCurve(const Chain& chain, std::span<const Point3> points, I
   };
   for (Index i = 0; i < last; ++i) {
     if (gap(i) < kCoincidentLandmarks) {
-      fail_specimen("X", specimen, "has landmarks ", landmarks[i], " and ", landmarks[i + 1],
-                    ", neighbours on a curve, that coincide.");
+      fail_specimen("X", specimen, "has landmarks ", Landmark{landmarks[i]}, " and ",
+                    Landmark{landmarks[i + 1]}, ", neighbours on a curve, that coincide.");
     }
   }
   for (Index i = 1; i < last; ++i) {

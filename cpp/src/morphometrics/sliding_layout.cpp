@@ -13,7 +13,8 @@ constexpr Neighbours kNone = {-1, -1};
 
 void check_index(Index landmark, Index k, const std::string& name) {
   if (landmark < 0 || landmark >= k) {
-    fail(name, " has the index ", landmark, ", but the landmarks count from 0 to ", k - 1, ".");
+    fail(Parameter{name}, " has the index ", landmark, ", but the landmarks count from 0 to ",
+         k - 1, ".");
   }
 }
 
@@ -23,20 +24,24 @@ std::vector<Neighbours> neighbours_of(const std::vector<std::vector<Index>>& cur
     const std::vector<Index>& curve = curves[c];
     const std::string name = joined("curves[", c, "]");
     if (curve.size() < 3) {
-      fail(name, " has ", curve.size(), " landmarks; a curve lists all of its own, at least 3.");
+      fail(Parameter{name}, " has ", curve.size(),
+           " landmarks; a curve lists all of its own, at least 3.");
     }
     for (const Index landmark : curve) check_index(landmark, k, name);
     for (std::size_t i = 1; i + 1 < curve.size(); ++i) {
       const Index j = curve[i];
       const Neighbours pair = {std::min(curve[i - 1], curve[i + 1]),
                                std::max(curve[i - 1], curve[i + 1])};
-      if (pair[0] == j || pair[1] == j) fail(name, " has landmark ", j, " twice in a row.");
+      if (pair[0] == j || pair[1] == j)
+        fail(Parameter{name}, " has landmark ", Landmark{j}, " twice in a row.");
       if (pair[0] == pair[1]) {
-        fail(name, " has landmark ", pair[0], " on both sides of landmark ", j, ".");
+        fail(Parameter{name}, " has landmark ", Landmark{pair[0]}, " on both sides of landmark ",
+             Landmark{j}, ".");
       }
       if (neighbours[j] != kNone && neighbours[j] != pair) {
-        fail(name, " has landmark ", j, " between ", pair[0], " and ", pair[1],
-             ", but it already slides between ", neighbours[j][0], " and ", neighbours[j][1],
+        fail(Parameter{name}, " has landmark ", Landmark{j}, " between ", Landmark{pair[0]},
+             " and ", Landmark{pair[1]}, ", but it already slides between ",
+             Landmark{neighbours[j][0]}, " and ", Landmark{neighbours[j][1]},
              ". End the curves at a landmark where they cross.");
       }
       neighbours[j] = pair;
@@ -76,10 +81,12 @@ Chain chain_through(const std::vector<Neighbours>& neighbours, Index slider) {
 SlidingLayout::SlidingLayout(const SlidingOptions& options, Index n_landmarks, Index n_dim)
     : k(n_landmarks), m(n_dim), surface(options.surface) {
   if (!options.curves.empty() && m != 2 && m != 3) {
-    fail("curves need landmarks in 2 or 3 dimensions, got ", m, ".");
+    fail(Parameter{"curves"}, " need landmarks in 2 or 3 dimensions, got ", m, ".");
   }
-  if (!surface.empty() && m != 3) fail("surface needs landmarks in 3 dimensions, got ", m, ".");
-  if (!surface.empty() && k < 3) fail("surface needs at least 3 landmarks, got ", k, ".");
+  if (!surface.empty() && m != 3)
+    fail(Parameter{"surface"}, " needs landmarks in 3 dimensions, got ", m, ".");
+  if (!surface.empty() && k < 3)
+    fail(Parameter{"surface"}, " needs at least 3 landmarks, got ", k, ".");
   const std::vector<Neighbours> neighbours = neighbours_of(options.curves, k);
   std::vector<bool> chained(k);
   for (Index j = 0; j < k; ++j) {
@@ -93,8 +100,11 @@ SlidingLayout::SlidingLayout(const SlidingOptions& options, Index n_landmarks, I
   std::ranges::sort(surface);
   for (const Index j : surface) {
     check_index(j, k, "surface");
-    if (chained[j]) fail("Landmark ", j, " is in surface, but also slides on one of the curves.");
-    if (!sliders.empty() && sliders.back() == j) fail("surface has landmark ", j, " twice.");
+    if (chained[j])
+      fail("Landmark ", Landmark{j}, " is in ", Parameter{"surface"},
+           ", but also slides on one of the curves.");
+    if (!sliders.empty() && sliders.back() == j)
+      fail(Parameter{"surface"}, " has landmark ", Landmark{j}, " twice.");
     sliders.push_back(j);
   }
 }

@@ -79,8 +79,9 @@ void SlidingSpecimen::use_mesh(const MeshView& mesh, const double* raw) {
     near_[s] = found.near;
     const double off = norm(found.position - start_[j]) / radius;
     if (off > kOffMesh) {
-      fail_specimen("meshes", index_, "has a mesh that does not match it: landmark ", j, " lies ",
-                    std::ceil(100 * off), "% of the specimen's radius from it. Check the order ",
+      fail_specimen("meshes", index_, "has a mesh that does not match it: landmark ", Landmark{j},
+                    " lies ", std::ceil(100 * off),
+                    "% of the specimen's radius from it. Check the order ",
                     "of the meshes, their units and their axes (LPS or RAS).");
     }
   }
@@ -92,11 +93,11 @@ void SlidingSpecimen::interpolate_surface() {
     const Index j = layout_->sliders[s];
     const Index other = surface->nearest_to(j);
     if (norm(start_[j] - start_[other]) < kCoincidentLandmarks) {
-      fail_specimen("X", index_, "has landmarks ", std::min(j, other), " and ", std::max(j, other),
-                    ", neighbours on the surface, that coincide.");
+      fail_specimen("X", index_, "has landmarks ", Landmark{std::min(j, other)}, " and ",
+                    Landmark{std::max(j, other)}, ", neighbours on the surface, that coincide.");
     }
     if (!surface->spans_plane(j)) {
-      fail_specimen("X", index_, "has no surface at landmark ", j,
+      fail_specimen("X", index_, "has no surface at landmark ", Landmark{j},
                     ": the landmarks around it lie on a line.");
     }
     near_[s] = static_cast<int>(j);

@@ -26,7 +26,7 @@ struct Gaps {
     for (Index j = 0; j < shapes.k; ++j) {
       bool whole = true;
       for (Index c = 0; c < shapes.m; ++c, ++x) {
-        if (std::isinf(*x)) fail_specimen("X", i, "has infinity at landmark ", j, ".");
+        if (std::isinf(*x)) fail_specimen("X", i, "has infinity at landmark ", Landmark{j}, ".");
         whole = whole && !std::isnan(*x);
       }
       (whole ? present : missing).push_back(j);
@@ -50,11 +50,12 @@ inline void require_anchors(Index specimen, Index n_present, Index n_anchors) {
 
 [[noreturn]] inline void fail_too_flat(Index specimen, Index landmark) {
   fail_specimen("X", specimen, "cannot be completed: the landmarks that it has are too ",
-                "nearly flat or collinear to place landmark ", landmark, ".");
+                "nearly flat or collinear to place landmark ", Landmark{landmark}, ".");
 }
 
 [[noreturn]] inline void fail_unmeasured(Index landmark) {
-  fail("X: landmark ", landmark, " is missing from every specimen that has enough landmarks in ",
+  fail("X: landmark ", Landmark{landmark},
+       " is missing from every specimen that has enough landmarks in ",
        "common with the others to be superimposed. Drop it.");
 }
 

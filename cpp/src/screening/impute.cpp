@@ -27,7 +27,8 @@ class GapSolver {
     for (Index j = 0; j < k_;
          ++j) {  // Gaps are unpredictable, so they are listed without a branch.
       const double value = x[j * step];
-      if (std::isinf(value)) fail_specimen("X", specimen, "has infinity at landmark ", j, ".");
+      if (std::isinf(value))
+        fail_specimen("X", specimen, "has infinity at landmark ", Landmark{j}, ".");
       found_[g] = j;
       g += std::isnan(value) ? 1 : 0;
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <stdexcept>
+#include <utility>
 
 namespace kendall_ext {
 
@@ -13,13 +14,48 @@ std::string number_text(double value) {
   return {text.data(), static_cast<std::size_t>(length)};
 }
 
-void throw_invalid(const std::string& message) { throw std::invalid_argument(message); }
+void append(Message& message, std::string_view text) { message.text += text; }
 
-SpecimenError::SpecimenError(std::string_view argument, Index index, std::string_view reason)
-    : std::invalid_argument(joined(argument, ": specimen ", index, " ", reason)),
+void append(Message& message, double number) { message.text += number_text(number); }
+
+void append(Message& message, Landmark landmark) {
+  const std::size_t begin = message.text.size();
+  message.text += std::to_string(landmark.index);
+  message.mentions.push_back({begin, message.text.size(), landmark.index});
+}
+
+void append(Message& message, Parameter parameter) {
+  const std::size_t begin = message.text.size();
+  message.text += parameter.name;
+  message.mentions.push_back({begin, message.text.size()});
+}
+
+namespace {
+
+Message prefixed(const std::string& prefix, Message message) {
+  message.text.insert(0, prefix);
+  for (Mention& mention : message.mentions) {
+    mention.begin += prefix.size();
+    mention.end += prefix.size();
+  }
+  return message;
+}
+
+std::string subject(std::string_view argument, Index index) {
+  return joined(argument, ": specimen ", index, " ");
+}
+
+}  // namespace
+
+InputError::InputError(Message message)
+    : std::invalid_argument(message.text),
+      mentions_(std::make_shared<const std::vector<Mention>>(std::move(message.mentions))) {}
+
+SpecimenError::SpecimenError(std::string_view argument, Index index, Message reason)
+    : InputError(prefixed(subject(argument, index), std::move(reason))),
       argument_length_(argument.size()),
       index_(index),
-      reason_start_(joined(argument, ": specimen ", index, " ").size()) {}
+      reason_start_(subject(argument, index).size()) {}
 
 void check_view(ShapesView shapes, std::string_view name) {
   if (shapes.n < 1 || shapes.data == nullptr) fail(name, " holds no specimens.");

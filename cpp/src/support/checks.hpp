@@ -13,33 +13,49 @@ namespace kendall_ext {
 /// A number as it appears in a message.
 [[nodiscard]] std::string number_text(double value);
 
-[[noreturn]] void throw_invalid(const std::string& message);
+/// Parts of a message that become mentions.
+struct Landmark {
+  Index index;
+};
+struct Parameter {
+  std::string_view name;  ///< Such as "surface" or "curves[2]".
+};
 
-/// Text and numbers as one message.
+void append(Message& message, std::string_view text);
+void append(Message& message, double number);
+void append(Message& message, Landmark landmark);
+void append(Message& message, Parameter parameter);
+
+/// Text, numbers, landmarks and parameters as one message.
 template <class... Parts>
-[[nodiscard]] std::string joined(const Parts&... parts) {
-  std::string message;
-  const auto append = [&message]<class Part>(const Part& part) {
+[[nodiscard]] Message compose(const Parts&... parts) {
+  Message message;
+  const auto add = [&message]<class Part>(const Part& part) {
     if constexpr (std::is_arithmetic_v<Part>) {
-      message += number_text(static_cast<double>(part));
+      append(message, static_cast<double>(part));
     } else {
-      message += part;
+      append(message, part);
     }
   };
-  (append(parts), ...);
+  (add(parts), ...);
   return message;
 }
 
-/// Throws std::invalid_argument with the parts joined.
+template <class... Parts>
+[[nodiscard]] std::string joined(const Parts&... parts) {
+  return compose(parts...).text;
+}
+
+/// Throws InputError, a std::invalid_argument.
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  throw_invalid(joined(parts...));
+  throw InputError(compose(parts...));
 }
 
 /// Throws SpecimenError. The parts give the reason, which continues "X: specimen 3 …".
 template <class... Parts>
 [[noreturn]] void fail_specimen(std::string_view argument, Index index, const Parts&... parts) {
-  throw SpecimenError(argument, index, joined(parts...));
+  throw SpecimenError(argument, index, compose(parts...));
 }
 
 /// Checks that there is a specimen, that k ≥ 2 and that 1 ≤ m ≤ kMaxDim.

@@ -2,11 +2,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.arrays import Floats, Indices
+from .._support.errors import SpecimenError
 from .support import Equivalence
 
 class Completion:
     shapes: Floats
-    faults: list[tuple[int, str]]
+    faults: list[SpecimenError]
 
 class Examples:
     shapes: Floats

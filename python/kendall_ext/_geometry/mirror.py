@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from .. import _core
 from .._support.arrays import Floats, Indices
 from .._support.iteration import mean_options
+from .._support.spelling import landmark, option, position
 
 # The furthest that a mean of unit size may lie from its mirror image. The means of whole
 # skulls lie within 0.04, and those of wings, hands and fish in side view beyond 0.13.
@@ -23,7 +24,7 @@ _FEWEST_TO_OVERRULE = 8  # Fewer landmarks, or those on a line, are often symmet
 _ROUNDING = 1e-9  # Distances below this, at unit size, count as equal.
 _MOST_PLANES = 64  # Planes tried besides the principal ones.
 _MOST_ROUNDS = 10  # Of matching and refitting. A true plane settles in two or three.
-_ADVICE = "Give pairs as a table of (left, right) landmarks."
+_ADVICE = "List the pairs of (left, right) landmarks instead."
 
 
 def check_pairs(pairs: Any, n_landmarks: int) -> Indices:
@@ -96,10 +97,11 @@ def pairs_for(pairs: Any, mean: Floats) -> Indices:
     wrong = np.flatnonzero(found != partners(table, len(mean)))
     if len(wrong):
         j = wrong[0]
-        truth = "lies on the midline" if found[j] == j else f"mirrors landmark {found[j]}"
+        truth = "lies on the midline" if found[j] == j else f"mirrors landmark {landmark(found[j])}"
         raise ValueError(
-            f"pairs does not fit the mean shape, in which landmark {j} {truth}. Landmarks count "
-            "from 0, and those in no pair lie on the midline. pairs='auto' finds the pairs."
+            f"{option('pairs')} does not fit the mean shape, in which landmark {landmark(j)} "
+            f"{truth}. Landmarks in no pair lie on the midline, and they count from "
+            f"{position(0)}. {option('pairs', 'auto')} finds the pairs."
         )
     return table
 
@@ -124,23 +126,24 @@ def find_pairs(mean: Floats) -> Indices:
     tried = [_match(shape, tree, normal) for normal in _normals(shape)]
     # A flat shape is its own mirror image in its own plane, which pairs nothing.
     tried = sorted((t for t in tried if (t.order != own).any()), key=lambda t: t.asymmetry)
+    auto = option("pairs", "auto")
     if not tried or tried[0].asymmetry > _MOST_ASYMMETRY:
         raise ValueError(
-            "pairs='auto' found no plane of symmetry: the mean shape is not symmetric, or its "
+            f"{auto} found no plane of symmetry: the mean shape is not symmetric, or its "
             f"landmarks cover only one side. {_ADVICE}"
         )
     best = tried[0]
     if len(best.unclear):
         raise ValueError(
-            f"pairs='auto' found no clear partner for landmark {best.unclear[0]}. If it was "
-            "digitised on one side only, drop it. Otherwise the mean shape is not symmetric "
+            f"{auto} found no clear partner for landmark {landmark(best.unclear[0])}. If it "
+            "was digitised on one side only, drop it. Otherwise the mean shape is not symmetric "
             f"there, or its landmarks lie too close together. {_ADVICE}"
         )
     for other in tried[1:]:
         rival = other.asymmetry <= _MARGIN * best.asymmetry + _ROUNDING and not len(other.unclear)
         if rival and (other.order != best.order).any():
             raise ValueError(
-                f"pairs='auto' found more than one plane of symmetry in the mean shape. {_ADVICE}"
+                f"{auto} found more than one plane of symmetry in the mean shape. {_ADVICE}"
             )
     first = np.flatnonzero(own < best.order)
     pairs = np.column_stack([first, best.order[first]])

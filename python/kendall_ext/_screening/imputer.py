@@ -157,7 +157,7 @@ class LandmarkImputer(LandmarkEditor):
         found = self._compiled.impute(shapes, self._threads)
         if hasattr(self, "pairs_"):
             self._blended(shapes, found.shapes, self.mirror_weight_)
-        return found.shapes, [SpecimenError("X", *fault) for fault in found.faults]
+        return found.shapes, found.faults
 
     def transform(self, X: ArrayLike) -> Floats:
         """A copy of X without gaps, in the layout in which it came.

@@ -13,6 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 _FOR_COMMAND = ContextVar("for_command", default=False)
+_LANDMARK_NAMES: ContextVar[Sequence[str] | None] = ContextVar("landmark_names", default=None)
 _MOST_LISTED = 8  # With these two limits, a message stays a few lines on a terminal.
 _LONGEST_QUOTED = 80
 
@@ -25,6 +26,26 @@ def command_spelling() -> Iterator[None]:
         yield
     finally:
         _FOR_COMMAND.reset(token)
+
+
+@contextmanager
+def landmark_names(names: Sequence[str] | None) -> Iterator[None]:
+    """Within this, messages call landmarks by these names, if there are any."""
+    token = _LANDMARK_NAMES.set(names)
+    try:
+        yield
+    finally:
+        _LANDMARK_NAMES.reset(token)
+
+
+def landmark(index: int) -> str:
+    names = _LANDMARK_NAMES.get()
+    return names[index] if names and index < len(names) else str(position(index))
+
+
+def parameter(name: str) -> str:
+    """A parameter or an item of it, such as ``curves[2]``. For the command, that is its flag."""
+    return flag_name(name.partition("[")[0]) if _FOR_COMMAND.get() else name
 
 
 def flag_name(keyword: str) -> str:

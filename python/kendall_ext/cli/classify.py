@@ -1,6 +1,7 @@
 """``kendall-ext classify``."""
 
 import sys
+import warnings
 from argparse import Namespace
 
 import numpy as np
@@ -8,12 +9,12 @@ import numpy as np
 from .._selection.classifiers import fit_classifier
 from .._selection.evaluation import cross_validate
 from .._storage import save
-from .files import check_outputs
-from .numbering import command_terms
+from .._support.spelling import landmark_names
+from .files import check_outputs, naming
 from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
 from .starts import match_starts
-from .structure import preparation
+from .structure import preparation, try_sliding
 from .study import prepare
 from .terminal import print_table, printable
 
@@ -29,10 +30,11 @@ def run(arguments: Namespace) -> int:
         from .report import write_report  # Now, so that a missing matplotlib wastes no work.
     data = read_input(arguments)
     plan = preparation(data, arguments)
-    with command_terms(data, data.ids.tolist()):
+    with landmark_names(data.landmark_names), naming(data.ids.tolist()):
         matchers, notes = match_starts(data, arguments)
         plan.notes[:0] = notes
         study = prepare(data, plan, arguments)
+        study.notes += try_sliding(plan, study.shapes, study.ids, bool(data.curves))
     n, k, m = study.shapes.shape
     title = f"{arguments.label} from {input_name(arguments)}"
     layout = f"{n} specimens, {k} landmarks in {m}-D, {len(set(study.labels))} classes."
@@ -44,7 +46,8 @@ def run(arguments: Namespace) -> int:
         print(f"  {printable(line)}", flush=True)
 
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
-    with command_terms(data, study.ids):
+    with landmark_names(data.landmark_names), naming(study.ids), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(The s|S)liding")  # `try_sliding` has made it a note.
         given = study.labels, study.groups
         evaluation = cross_validate(
             arguments.model,

@@ -40,6 +40,4 @@ def naming(ids: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except SpecimenError as error:
-        # The core numbers landmarks as Python does, unlike the rest of the command.
-        numbered = any(map(str.isdigit, error.reason.partition("landmark")[2]))
-        raise ValueError(error.named(ids) + " Landmarks count from 0 here." * numbered) from error
+        raise ValueError(error.named(ids)) from error

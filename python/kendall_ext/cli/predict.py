@@ -13,11 +13,11 @@ from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
 from .._storage import load_with_metadata
 from .._support.arrays import Floats, Indices, present
+from .._support.spelling import landmark_names
 from ..io import Landmarks, compare_names, write_table
 from ..io._curves import NoCurvesError
 from .files import NEVER_USABLE, check_outputs
 from .labelling import Labeller, each_that_can
-from .numbering import by_name
 from .reading import input_name, read_input
 from .starts import with_matched_starts
 from .terminal import listed, tell
@@ -146,9 +146,10 @@ def run(arguments: Namespace) -> int:
     def apply(
         step: Callable[[Floats], NDArray[Any]], inputs: Floats, rows: Indices
     ) -> tuple[Any, Indices]:
-        results, refused = each_that_can(step, inputs)
+        with landmark_names(data.landmark_names):
+            results, refused = each_that_can(step, inputs)
         for position, reason in sorted(refused.items()):
-            tell(f"not labelled: specimen {data.ids[rows[position]]} {by_name(reason, data)}")
+            tell(f"not labelled: specimen {data.ids[rows[position]]} {reason}")
         if not results:
             raise ValueError(f"{name} has no specimen that can be labelled.")
         return np.concatenate(results), np.delete(rows, list(refused))

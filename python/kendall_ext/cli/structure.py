@@ -3,6 +3,7 @@
 import argparse
 import csv
 import re
+import warnings
 from argparse import Namespace
 from collections import Counter
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._support.arrays import Floats
+from .._support.errors import SpecimenError
 from .._support.spelling import position, quoted
 from ..io import Landmarks
 from ..io._formats import decode
@@ -190,3 +193,22 @@ def preparation(data: Landmarks, arguments: Namespace) -> Preparation:
         result.steps.append(BilateralSymmetry(pairs, **options))
         result.notes.append("Only the symmetric part of each specimen is used.")
     return result
+
+
+def try_sliding(plan: Preparation, shapes: Floats, ids: list[str], has_curves: bool) -> list[str]:
+    """Slide all specimens once, so that a fault shows before the folds, and with advice."""
+    from sklearn.base import clone
+
+    if not (plan.steps and hasattr(plan.steps[0], "curves")):
+        return []
+    complete = clone(plan.imputer).fit_transform(shapes)
+    try:
+        with warnings.catch_warnings(record=True) as unconverged:
+            warnings.simplefilter("always")
+            clone(plan.steps[0]).fit_transform(complete)
+    except ValueError as error:
+        cause = error.named(ids) if isinstance(error, SpecimenError) else str(error)
+        respace = " --curve-points spaces a curve's points evenly." if has_curves else ""
+        raise ValueError(f"{cause}{respace} --slide none classifies without sliding.") from error
+    note = "Sliding did not converge; check the order of the points, or try --slide procrustes."
+    return [note] if unconverged else []
