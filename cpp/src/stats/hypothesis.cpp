@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "linalg/small_products.hpp"
+#include "stats/studentiser.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -24,44 +25,6 @@ std::vector<Index> identity_orders(Index count, Index n) {
   return orders;
 }
 
-/// The weights a for which Σ aᵢ‖eᵢ‖² has the mean Σ hᵢσᵢ², whatever the rows' variances σᵢ² are.
-/// With residuals e = My they solve (M∘M)a = h, here by conjugate gradients.
-Values unbiased_weights(const Basis& nuisance, const Values& h, const DenseAlgebra& algebra) {
-  constexpr double kTolerance = 1e-8;  // Of squares: the bias left is far below the sampling error.
-  constexpr int kMostSteps = 50;       // M∘M is nearly diagonal, and about 5 are needed.
-  const Index n = nuisance.length();
-  const Index r = nuisance.rank();
-  const Values g = nuisance.leverages();
-  Buffer work(r * n);
-  const auto times = [&](const Values& a) {
-    for (Index j = 0; j < r; ++j) {
-      for (Index i = 0; i < n; ++i) work[j * n + i] = nuisance[j][i] * a[i];
-    }
-    const Values core = nuisance.coordinates({work.data(), r, n, true}, algebra);
-    algebra.multiply({core.data(), r, r}, nuisance.matrix(), work.data());
-    Values image(n);
-    for (Index i = 0; i < n; ++i) image[i] = a[i] * (1 - 2 * g[i]);
-    for (Index j = 0; j < r; ++j) {
-      for (Index i = 0; i < n; ++i) image[i] += nuisance[j][i] * work[j * n + i];
-    }
-    return image;
-  };
-  Values a(n);
-  Values residual = h;
-  Values direction = h;
-  double left = dot(h, h);
-  for (int step = 0; step < kMostSteps && left > kTolerance * dot(h, h); ++step) {
-    const Values image = times(direction);
-    const double stride = left / dot(direction, image);
-    add_scaled(stride, direction.data(), n, a.data());
-    add_scaled(-stride, image.data(), n, residual.data());
-    const double before = std::exchange(left, dot(residual, residual));
-    rescale(left / before, n, direction.data());
-    add_scaled(1, residual.data(), n, direction.data());
-  }
-  return a;
-}
-
 /// Makes the intercept constant, and returns whether the residuals then sum to zero.
 bool restore_intercept(Hypothesis& hypothesis, Buffer& residuals) {
   const Index n = hypothesis.rows.rows;
@@ -74,70 +37,6 @@ bool restore_intercept(Hypothesis& hypothesis, Buffer& residuals) {
   }
   return true;
 }
-
-/// Turns a sum of squares into the statistic. It subtracts the mean that the rows' own squared
-/// lengths w predict, and divides by the standard deviation that they predict.
-class Studentiser {
- public:
-  /// @param centred whether permuted rows sum to zero. Otherwise they get random signs.
-  Studentiser(const Hypothesis& hypothesis, const Projection& projection, bool centred,
-              double total)
-      : hypothesis_(hypothesis),
-        projection_(projection),
-        n_(static_cast<double>(hypothesis.rows.rows)),
-        q_(static_cast<double>(hypothesis.tested.rank())),
-        lost_(centred ? 1 : 0),
-        mean_square_(total / (n_ - lost_)),
-        leverages_(hypothesis.tested.leverages()),
-        weights_(leverages_),
-        unit_variance_(projection.variance(Values(leverages_.size(), 1.0).data())) {
-    if (centred) {  // unbiased_weights, in closed form.
-      for (double& a : weights_) a = (a - q_ / (n_ * (n_ - 1))) / (1 - 2 / n_);
-    }
-    pooled_ = !(q_ - dot(weights_, leverages_) > kLeastInformation * q_);
-  }
-
-  /// The statistic of the rows as they stand. It may find that spreads must be pooled, so it
-  /// comes before `permuted`.
-  double observed(double ss, const Values& w, const DenseAlgebra& algebra) {
-    const auto r = static_cast<double>(hypothesis_.nuisance.rank());
-    if (r == lost_) return permuted(ss, w);
-    // Residuals have lost r degrees of freedom where they stand, but fewer once they are permuted.
-    const double shrinkage = (n_ - r) / (n_ - lost_);
-    const Values weights = unbiased_weights(hypothesis_.nuisance, leverages_, algebra);
-    const double information = q_ - dot(weights, leverages_);
-    pooled_ = pooled_ || !(information > kLeastInformation * q_);
-    if (pooled_) return shrinkage * permuted(ss, w);
-    const double spread = std::sqrt((q_ - dot(weights_, leverages_)) / information);
-    return standardised((ss - dot(weights, w)) * shrinkage * spread, w);
-  }
-
-  [[nodiscard]] double permuted(double ss, const Values& w) const {
-    return pooled_ ? ss / (q_ * mean_square_) : standardised(ss - dot(weights_, w), w);
-  }
-
- private:
-  // An effect that rests on single rows, as that of a group of one does, cannot be told from those
-  // rows' own spread. Below this share of the sum of squares' variance, spreads are taken as equal.
-  static constexpr double kLeastInformation = 0.05;
-
-  [[nodiscard]] double standardised(double excess, const Values& w) const {
-    const double variance = std::max(projection_.variance(w.data()) / unit_variance_,
-                                     kNoVariation * mean_square_ * mean_square_);
-    return 1 + excess / (q_ * std::sqrt(variance));
-  }
-
-  const Hypothesis& hypothesis_;
-  const Projection& projection_;
-  double n_;
-  double q_;
-  double lost_;
-  double mean_square_;
-  Values leverages_;
-  Values weights_;
-  double unit_variance_;
-  bool pooled_ = false;
-};
 
 /// Σ ‖QᵤᵀYᵤ‖² over the units u, for the vectors Q of a basis and (n, p) rows Y.
 double squares_by_unit(const Basis& basis, MatrixView y, const Units& units) {
@@ -175,10 +74,15 @@ NullDistribution permute_residuals(Hypothesis hypothesis, const Draws& draws,
   if (total <= hypothesis.negligible) return {.permuted = Values(draws.count, 1.0)};
 
   const Projection projection(hypothesis.tested, hypothesis.cells, rows);
-  Studentiser studentiser(hypothesis, projection, centred, total);
+  const Values leverages = hypothesis.tested.leverages();
+  const double unit_variance = projection.variance(Values(n, 1.0).data());
+  const auto sums = [&](double ss, const Values& squares) {
+    return Studentiser::Sums{ss, dot(leverages, squares),
+                             projection.variance(squares.data()) / unit_variance};
+  };
   double ss = 0;
   projection.sums_of_squares(identity_orders(1, n), {}, &ss);
-  const double observed = studentiser.observed(ss, w, algebra);
+  const Studentiser studentiser(hypothesis.tested, hypothesis.nuisance, centred, w, sums(ss, w), algebra);
 
   const auto score = [&](const PermutationBatch& batch) {
     std::vector<Index> orders(batch.count * n);
@@ -192,13 +96,13 @@ NullDistribution permute_residuals(Hypothesis hypothesis, const Draws& draws,
     Values moved(n);
     for (Index g = 0; g < batch.count; ++g) {
       for (Index i = 0; i < n; ++i) moved[i] = w[orders[g * n + i]];
-      batch.statistics[g] = studentiser.permuted(batch.statistics[g], moved);
+      batch.statistics[g] = studentiser.permuted(sums(batch.statistics[g], moved));
     }
   };
   const Index q = hypothesis.tested.rank();
   const auto error_df = static_cast<double>(n - q - hypothesis.nuisance.rank());
   return {
-      observed,
+      studentiser.observed(),
       permuted_statistics(projection.plan(draws.count, draws.seed, draws.progress), runner, score),
       f_ratio(ss, static_cast<double>(q), total - ss, error_df, hypothesis.negligible)};
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "stats/hypothesis.hpp"
+#include "stats/joint_permutations.hpp"
 #include "stats/linear_fit.hpp"
 #include "stats/tangent_sample.hpp"
 
@@ -57,6 +58,21 @@ class Tester {
       return {on_unit_means(hypothesis, name), ErrorStratum::between_groups};
     }
     return {flip_units(hypothesis, units_, draws_, algebra_, runner_), ErrorStratum::within_groups};
+  }
+
+  [[nodiscard]] std::vector<NullDistribution> operator()(std::span<const Contrast> contrasts) const {
+    std::vector<Basis> directions;
+    bool are_alike = !fit_.is_whitened() && units_.count() == fit_.model().length();
+    for (const Contrast& contrast : contrasts) {
+      directions.push_back(fit_.contrast_subspace(contrast.weights));
+      are_alike = are_alike && !contrast.error_term && contrast.weights[0] == 0;
+    }
+    if (are_alike) return permute_jointly(fit_, directions, draws_, algebra_, runner_);
+    std::vector<NullDistribution> tests(contrasts.size());
+    for (std::size_t t = 0; t < tests.size(); ++t) {
+      tests[t] = (*this)(directions[t], contrasts[t].error_term, {}, "a comparison").null;
+    }
+    return tests;
   }
 
  private:
@@ -242,12 +258,7 @@ std::vector<Comparison> test_contrasts(MatrixView responses, const LinearDesign&
   const DenseAlgebra algebra(options.algebra, runner);
   const LinearFit fit(responses, design, algebra, runner);
   const Tester test(fit, options, std::ssize(contrasts), algebra, runner);
-  std::vector<NullDistribution> tests;
-  for (const Contrast& contrast : contrasts) {
-    const Basis subspace = fit.contrast_subspace(contrast.weights);
-    tests.push_back(test(subspace, contrast.error_term, {}, "a comparison").null);
-  }
-  return compare_together(std::move(tests));
+  return compare_together(test(contrasts));
 }
 
 }  // namespace kendall_ext

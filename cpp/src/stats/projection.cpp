@@ -104,6 +104,13 @@ void Projection::sum_cells(const Index* order, const double* signs, double* sums
 
 void Projection::sums_of_squares(std::span<const Index> orders, std::span<const double> signs,
                                  double* out) const {
+  coordinates(orders, signs, [&](Index g, const double* found) {
+    out[g] = inner(found, found, rank_ * rows_.columns);
+  });
+}
+
+void Projection::coordinates(std::span<const Index> orders, std::span<const double> signs,
+                             Callback<Index, const double*> use) const {
   const Index n = rows_.rows;
   const Index p = rows_.columns;
   const Index count = std::ssize(orders) / n;
@@ -123,7 +130,7 @@ void Projection::sums_of_squares(std::span<const Index> orders, std::span<const 
   if (size > 0) multiply(moved.data(), count * dense_.rank(), rows_, on_dense.data());
   if (mix_.empty()) {
     for (Index g = 0; g < count; ++g)
-      out[g] = inner(&on_dense[g * size], &on_dense[g * size], size);
+      use(g, &on_dense[g * size]);
     return;
   }
   const Index cells = std::ssize(cell_ends_);
@@ -133,7 +140,7 @@ void Projection::sums_of_squares(std::span<const Index> orders, std::span<const 
     sum_cells(&orders[g * n], signs.empty() ? nullptr : &signs[g * n], sums.data());
     std::copy_n(on_dense.data() + g * size, size, sums.data() + cells * p);
     multiply(mix_.data(), rank_, {sums.data(), cells + dense_.rank(), p}, scores.data());
-    out[g] = inner(scores.data(), scores.data(), rank_ * p);
+    use(g, scores.data());
   }
 }
 

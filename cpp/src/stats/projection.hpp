@@ -31,6 +31,10 @@ class Projection {
   void sums_of_squares(std::span<const Index> orders, std::span<const double> signs,
                        double* out) const;
 
+  /// Calls `use` with the number of each rearrangement and the (rank, p) coordinates of its HE.
+  void coordinates(std::span<const Index> orders, std::span<const double> signs,
+                   Callback<Index, const double*> use) const;
+
   /// Σ Hᵢⱼ²·wᵢ·wⱼ over i ≠ j. If rows are independent and have squared lengths w, the variance of
   /// the sum of squares is proportional to it. With cells, only their part of H counts.
   [[nodiscard]] double variance(const double* w) const;
