@@ -86,3 +86,13 @@ def test_a_group_of_one_is_given_the_others_spread():
 
     assert_level(rejections(lambda study: pvalue(study, 0), COUNT, 8), COUNT)
     assert rejections(lambda study: pvalue(study, 5), 20, 8) >= 0.7
+
+
+def test_slopes_hold_their_level_when_a_small_group_varies_more():
+    def pvalue(study):
+        small = np.arange(30) < 5
+        data = {"small": small, "x": study.rng.normal(size=30)}
+        noise = study.noise(30, np.where(small, 3, 1))
+        return fit(study, noise, "x * small", data, groups=np.arange(30)).pvalue[2]
+
+    assert_level(rejections(pvalue, 1000, 5), 1000)

@@ -60,7 +60,8 @@ class Tester {
     return {flip_units(hypothesis, units_, draws_, algebra_, runner_), ErrorStratum::within_groups};
   }
 
-  [[nodiscard]] std::vector<NullDistribution> operator()(std::span<const Contrast> contrasts) const {
+  [[nodiscard]] std::vector<NullDistribution> operator()(
+      std::span<const Contrast> contrasts) const {
     std::vector<Basis> directions;
     bool are_alike = !fit_.is_whitened() && units_.count() == fit_.model().length();
     for (const Contrast& contrast : contrasts) {

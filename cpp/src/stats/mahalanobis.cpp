@@ -10,6 +10,23 @@ namespace {
 
 using Values = std::vector<double>;
 
+/// Removes the common mean of some rows that have been weighted, and leaves them exchangeable.
+void centre_weighted(double* rows, Index width, const Values& weights,
+                     std::span<const Index> members) {
+  if (members.empty()) return;
+  Values own_weights;
+  Values own;
+  for (const Index i : members) {
+    own_weights.push_back(weights[i]);
+    own.insert(own.end(), rows + i * width, rows + (i + 1) * width);
+  }
+  InterceptReflection(own_weights).apply(own.data(), width);
+  centre_rows(own.data(), std::ssize(members), width);
+  for (Index at = 0; at < std::ssize(members); ++at) {
+    std::copy_n(&own[at * width], width, rows + members[at] * width);
+  }
+}
+
 /// Works in coordinates in which the total scatter is the identity. If e is the group's sum there,
 /// scaled so that eeᵀ is the scatter between groups, the scatter within them is I − eeᵀ. James's
 /// matrix is a multiple of A − eeᵀ, with A = I + κ·(the group's own scatter); Hotelling's has κ =
@@ -50,12 +67,12 @@ class Mahalanobis final : public SplitStatistic {
 
   /// The (n, rank) principal component scores, with each row divided by its distance from the
   /// other rows, and centred again. If two samples' covariances differ by a factor, such rows have
-  /// one distribution, and can be permuted.
-  [[nodiscard]] Buffer rows_of_equal_spread() const {
+  /// one distribution, and can be permuted. The two rows of a pair are opposite, and stay so.
+  [[nodiscard]] Buffer rows_of_equal_spread(std::span<const Index> paired) const {
     const auto count = static_cast<double>(n());
     // The distance is a Mahalanobis distance with the row left out. The ridge defines it in any
     // dimension.
-    const double ridge = std::accumulate(scatter_.data(), scatter_.data() + rank_, 0.0) / count;
+    const double ridge = mean_square();
     Values weights(n());
     for (Index i = 0; i < n(); ++i) {
       double leverage = 0;
@@ -76,12 +93,35 @@ class Mahalanobis final : public SplitStatistic {
         rows[i * rank_ + j] = weights[i] * whitened_[i * rank_ + j] * std::sqrt(scatter_[j]);
       }
     }
-    InterceptReflection(weights).apply(rows.data(), rank_);
-    centre_rows(rows.data(), n(), rank_);
+    std::vector<Index> unpaired;
+    for (Index i = 0; i < n(); ++i) {
+      if (!std::ranges::binary_search(paired, i)) unpaired.push_back(i);
+    }
+    centre_weighted(rows.data(), rank_, weights, unpaired);
     return rows;
   }
 
+  /// Adds a multiple of the identity to the scatter. Without it, the directions that hardly vary
+  /// count as much as any. Those hold effects of second order, as along the curves of slid
+  /// landmarks, whose mean moves with the spread; and few pairs would leave the score constant.
+  void add_ridge() {
+    constexpr double kRidge =
+        0.25;  // Of one row's scatter. More would hide shifts of low variance.
+    const double ridge = kRidge * mean_square();
+    Values factors(rank_);
+    for (Index j = 0; j < rank_; ++j) factors[j] = std::sqrt(scatter_[j] / (scatter_[j] + ridge));
+    for (Index i = 0; i < n(); ++i) {
+      for (Index j = 0; j < rank_; ++j) whitened_[i * rank_ + j] *= factors[j];
+    }
+    saturated_ = false;
+  }
+
  private:
+  [[nodiscard]] double mean_square() const {
+    return std::accumulate(scatter_.data(), scatter_.data() + rank_, 0.0) /
+           static_cast<double>(n());
+  }
+
   struct Form {
     double q;
     bool singular;  ///< Then q is the quadratic form itself.
@@ -173,11 +213,14 @@ class Mahalanobis final : public SplitStatistic {
 /// dimension, the statistic of the rows themselves mostly measures which sample varies more.
 class James final : public SplitStatistic {
  public:
-  James(MatrixView logs, Index dimension, Index size, const DenseAlgebra& algebra)
+  James(MatrixView logs, Index dimension, Index size, std::span<const Index> paired,
+        const DenseAlgebra& algebra)
       : SplitStatistic(logs.rows, size),
         raw_(logs, dimension, size, false, algebra),
-        equalised_({raw_.rows_of_equal_spread().data(), n(), raw_.rank()}, dimension, size, false,
-                   algebra) {}
+        equalised_({raw_.rows_of_equal_spread(paired).data(), n(), raw_.rank()}, dimension, size,
+                   false, algebra) {
+    equalised_.add_ridge();
+  }
 
   void score(std::span<const Index> groups, double bar, double* out) const override {
     equalised_.score(groups, bar, out);
@@ -200,8 +243,8 @@ SplitStatisticPointer hotelling_statistic(MatrixView logs, Index dimension, Inde
 }
 
 SplitStatisticPointer james_statistic(MatrixView logs, Index dimension, Index group_size,
-                                      const DenseAlgebra& algebra) {
-  return std::make_unique<James>(logs, dimension, group_size, algebra);
+                                      std::span<const Index> paired, const DenseAlgebra& algebra) {
+  return std::make_unique<James>(logs, dimension, group_size, paired, algebra);
 }
 
 }  // namespace kendall_ext

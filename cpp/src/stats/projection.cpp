@@ -129,8 +129,7 @@ void Projection::coordinates(std::span<const Index> orders, std::span<const doub
   Values on_dense(count * size);
   if (size > 0) multiply(moved.data(), count * dense_.rank(), rows_, on_dense.data());
   if (mix_.empty()) {
-    for (Index g = 0; g < count; ++g)
-      use(g, &on_dense[g * size]);
+    for (Index g = 0; g < count; ++g) use(g, &on_dense[g * size]);
     return;
   }
   const Index cells = std::ssize(cell_ends_);

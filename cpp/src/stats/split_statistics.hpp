@@ -66,8 +66,10 @@ using SplitStatisticPointer = std::unique_ptr<const SplitStatistic>;
                                                         Index group_size,
                                                         const DenseAlgebra& algebra);
 
+/// @param paired the rows that belong to pairs, in rising order.
 [[nodiscard]] SplitStatisticPointer james_statistic(MatrixView logs, Index dimension,
-                                                    Index group_size, const DenseAlgebra& algebra);
+                                                    Index group_size, std::span<const Index> paired,
+                                                    const DenseAlgebra& algebra);
 
 /// @param kernel the (n, n) kernel matrix.
 [[nodiscard]] SplitStatisticPointer mmd_statistic(Buffer kernel, Index n, Index group_size);

@@ -31,7 +31,7 @@ class Studentiser {
 
   double q_;
   double mean_square_ = 0;
-  double slope_ = 1;   ///< With offset_, turns Sums::diagonal into the predicted mean.
+  double slope_ = 1;  ///< With offset_, turns Sums::diagonal into the predicted mean.
   double offset_ = 0;
   bool pooled_ = false;
   double observed_ = 1;

@@ -64,28 +64,33 @@ class SampleRows {
     return Shuffle(Units({}, count()), strata);
   }
 
+  /// The rows of the pairs, in rising order.
+  [[nodiscard]] std::vector<Index> paired() const {
+    std::vector<Index> rows;
+    for (const auto& [first, second] : pairs_) rows.insert(rows.end(), {first, second});
+    std::ranges::sort(rows);
+    return rows;
+  }
+
   /// Reduces each pair to plus and minus half its difference, and centres the other rows. What the
-  /// members of a pair share says nothing about the samples. Returns the rows of the pairs.
-  std::vector<Index> keep_differences(double* rows, Index width) const {
-    std::vector<Index> paired;
+  /// members of a pair share says nothing about the samples.
+  void keep_differences(double* rows, Index width) const {
     std::vector<bool> is_paired(count());
     for (const auto& [first, second] : pairs_) {
       for (Index c = 0; c < width; ++c) {
         rows[first * width + c] = (rows[first * width + c] - rows[second * width + c]) / 2;
         rows[second * width + c] = -rows[first * width + c];
       }
-      paired.insert(paired.end(), {first, second});
       is_paired[first] = is_paired[second] = true;
     }
     std::vector<double> sum(width);
     for (Index i = 0; i < count(); ++i) {
       if (!is_paired[i]) add_scaled(1, rows + i * width, width, sum.data());
     }
-    const auto others = static_cast<double>(count() - std::ssize(paired));
+    const auto others = static_cast<double>(count() - 2 * std::ssize(pairs_));
     for (Index i = 0; i < count(); ++i) {
       if (!is_paired[i]) add_scaled(-1 / others, sum.data(), width, rows + i * width);
     }
-    return paired;
   }
 
  private:
@@ -221,18 +226,19 @@ TwoSampleResult two_sample_test(ShapesView x, ShapesView y, const TwoSampleOptio
   const MatrixView logs{values, rows.count(), size};
   const Index dimension = sample.logs.space().dimension();
   const DenseAlgebra algebra(options.algebra, runner);
-  SplitStatisticPointer split = [&] {
+  const auto statistic_of = [&](std::span<const Index> paired) {
     if (options.method == goodall) return goodall_statistic(logs, group, algebra);
     if (options.method == hotelling) return hotelling_statistic(logs, dimension, group, algebra);
-    if (options.method == james) return james_statistic(logs, dimension, group, algebra);
-    return welch_statistic(logs, group, {}, algebra);
-  }();
+    if (options.method == james) return james_statistic(logs, dimension, group, paired, algebra);
+    return welch_statistic(logs, group, paired, algebra);
+  };
+  SplitStatisticPointer split = statistic_of({});
   TwoSampleResult result{.statistic = split->statistic(observed_group(*split)),
                          .converged = sample.mean.converged};
-  if (rows.has_pairs() && options.method == welch) {
-    const std::vector<Index> paired = rows.keep_differences(values, size);
+  if (rows.has_pairs() && (options.method == welch || options.method == james)) {
+    rows.keep_differences(values, size);
     if (!rows_vary()) return result;
-    split = welch_statistic(logs, group, paired, algebra);
+    split = statistic_of(rows.paired());
   }
   result.pvalue = split_pvalue(*split, rows, options, runner);
   return result;

@@ -1,13 +1,14 @@
 """The Procrustes ANOVA of bilateral symmetry."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._geometry.mirror import mirrored, resolve_pairs
+from .._geometry.mirror import mirrored, partners, resolve_pairs
 from .._geometry.replicates import find_replicates
 from .._statistics.results import Table, anova_table, f_ratio
 from .._statistics.samples import (
@@ -20,6 +21,7 @@ from .._statistics.samples import (
     sum_of_squares,
     tangent_sample,
 )
+from .._statistics.semilandmarks import evident_projections
 from .._support.arrays import Floats, Indices, as_shapes
 from .._support.parameters import Seed, as_equivalence
 
@@ -97,6 +99,35 @@ def _dimensions(k: int, m: int, n_pairs: int) -> tuple[int, int]:
     return symmetric, m * n_pairs + midline - m
 
 
+def _across_curves(
+    differences: Floats, mean: Floats, projections: Floats, pairs: Indices
+) -> Floats:
+    """An object's differences from its mirror image, without any part along curves or surfaces.
+
+    Sliding gives every specimen the spacing of one template. That is never quite symmetric, so its
+    own asymmetry would pass for directional asymmetry.
+
+    `projections`, (k, m, m), remove the directions in which each landmark slid.
+    """
+    k, m = mean.shape
+    if np.allclose(projections, np.eye(m)):
+        return differences
+    other = partners(pairs, k)
+    left, _, right = np.linalg.svd(mean[other].T @ mean)
+    mirror = left @ right
+    # Partners lose the same directions: a tangent has 1/2 here even if only one of them shows it.
+    values, axes = np.linalg.eigh((projections + mirror.T @ projections[other] @ mirror) / 2)
+    kept = (axes * (values > 0.75)[:, np.newaxis]) @ axes.swapaxes(1, 2)
+    # Points that slide also shift and turn the superimposition.
+    turns = [np.outer(a, b) - np.outer(b, a) for a, b in combinations(np.eye(m), 2)]
+    motions = [*(mean @ turn for turn in turns), *(np.tile(axis, (k, 1)) for axis in np.eye(m))]
+    rows, fields = (
+        np.einsum("nka,kab->nkb", np.reshape(v, (-1, k, m)), kept).reshape(-1, k * m)
+        for v in (differences, np.array(motions))
+    )
+    return np.asarray(rows - rows @ np.linalg.pinv(fields) @ fields)
+
+
 def _test_fluctuating(
     logs: Floats, individuals: Indices, sides: Indices, draws: Permutations
 ) -> "_core.Significance":
@@ -172,6 +203,9 @@ def symmetry_anova(
         shapes = _facing_one_way(shapes, side, equivalence, draws.n_threads)
     sample = tangent_sample(shapes, equivalence, draws.n_threads)
     logs = sample.logs
+    projections = (
+        evident_projections(shapes[:n], sample.mean, equivalence) if sides is None else None
+    )
     del shapes
     logs -= logs.mean(axis=0)
 
@@ -190,12 +224,15 @@ def symmetry_anova(
     total = sum_of_squares(logs)
     f = [f_ratio(ss[t], df[t], ss[2], df[2], total) for t in (0, 1)]
 
-    if sides is None:  # The two kinds of variation have their own dimensions, so compare per one.
+    if (
+        projections is not None
+    ):  # The two kinds of variation have their own dimensions, so compare per one.
         symmetric = np.sum((means - means.mean(axis=0)) ** 2, axis=1) / dimensions[0]
         asymmetric = np.sum((differences - differences.mean(axis=0)) ** 2, axis=1) / (
             4 * dimensions[1]
         )
         tests = [_core.test_greater_variance(symmetric, asymmetric, *draws)]
+        differences = _across_curves(differences, sample.mean, projections, table)
     else:
         tests = [_core.test_resemblance(cell_means, *np.divmod(np.arange(2 * a), 2), *draws)]
     tests.append(_core.test_zero_mean(differences, *draws))

@@ -4,14 +4,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
 
-from .._estimator.transformer import ShapeTransformer
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import ShapeTransformer
 from .._support.arrays import Floats
+from .._support.errors import SpecimenError
 from .._support.parameters import flag
 from .samples import check_sizes_vary, group_means, levels_and_codes, shapes_at, tangent_sample
+
+# No slope holds this many times beyond the sizes that gave it, and units usually differ by more.
+_FURTHEST = 4.0
 
 
 @estimator
@@ -34,6 +37,8 @@ class AllometryCorrection(ShapeTransformer):
     coef_ : ndarray of shape (k, m)
         The change per unit of log size, as a tangent vector at the mean.
     mean_log_size_ : float
+    size_range_ : ndarray of shape (2,)
+        The least and the greatest centroid size in the training set.
     """
 
     within_groups: bool = False
@@ -43,8 +48,9 @@ class AllometryCorrection(ShapeTransformer):
         """Find the slope of shapes X, (n, k, m), which must have the sizes that were measured."""
         pooled = flag(self.within_groups, "within_groups")
         sample = tangent_sample(self._training_shapes(X), self._equivalence, self._threads)
-        check_sizes_vary(sample.log_sizes)
+        check_sizes_vary(sample)
         self.mean_, self.mean_log_size_ = sample.mean, float(sample.log_sizes.mean())
+        self.size_range_ = np.exp([sample.log_sizes.min(), sample.log_sizes.max()])
         sizes = sample.log_sizes - self.mean_log_size_
         if pooled:
             if y is None:
@@ -53,7 +59,7 @@ class AllometryCorrection(ShapeTransformer):
                 )
             codes = levels_and_codes(y, "y", len(sizes))[1]
             sizes -= group_means(sizes[:, np.newaxis], codes)[codes, 0]
-            check_sizes_vary(sizes, "of each class in y")
+            check_sizes_vary(sample, codes)
         self.coef_ = (np.einsum("i,ij->j", sizes, sample.logs) / np.sum(sizes**2)).reshape(
             self.mean_.shape
         )
@@ -63,6 +69,14 @@ class AllometryCorrection(ShapeTransformer):
         """The corrected preshapes, (n, k, m). X must be in the training set's unit of length."""
         shapes = self._new_shapes(X)
         vectors = _core.log_map(self.mean_[np.newaxis], shapes, self._equivalence, self._threads)
-        sizes = np.log(_core.centroid_size(shapes, self._threads)) - self.mean_log_size_
-        vectors -= sizes[:, np.newaxis, np.newaxis] * self.coef_
+        sizes, (least, most) = _core.centroid_size(shapes, self._threads), self.size_range_
+        if (foreign := (sizes < least / _FURTHEST) | (sizes / _FURTHEST > most)).any():
+            index = int(foreign.argmax())
+            raise SpecimenError(
+                "X",
+                index,
+                f"has the size {sizes[index]:.3g}, but the slope was fitted from {least:.3g} to "
+                f"{most:.3g}. Pass it as it was measured, in the training set's unit of length.",
+            )
+        vectors -= (np.log(sizes) - self.mean_log_size_)[:, np.newaxis, np.newaxis] * self.coef_
         return shapes_at(self.mean_, vectors, self._threads)

@@ -12,7 +12,7 @@ from .._support.arrays import Floats, Indices, as_shapes
 from .._support.parameters import Seed, as_equivalence, integer
 from . import comparisons
 from .design import Design, Model
-from .formula import as_columns, mentions, parse, read_again, read_variable
+from .formula import as_columns, check_row_order, mentions, parse, read_again, read_variable
 from .results import Table, anova_table
 from .samples import (
     Permutations,
@@ -247,9 +247,10 @@ def shape_anova(
     sample, n = tangent_sample(shapes, equivalence, draws.n_threads), len(shapes)
 
     columns = as_columns(data)
+    check_row_order(data, getattr(X, "ids", None) if ids is None else ids, formula)
     names = dict.fromkeys(name for parts in parsed.terms.values() for name in parts)
     if "log_size" not in columns and any(mentions(name, "log_size") for name in names):
-        check_sizes_vary(sample.log_sizes)
+        check_sizes_vary(sample)
         columns["log_size"] = sample.log_sizes
     model = Model(
         parsed, {name: read_variable(name, parsed, columns, n) for name in names}, n, random

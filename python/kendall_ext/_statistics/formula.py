@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from .._support.arrays import Floats, Indices, as_vector
 from .._support.extras import import_extra
-from .samples import as_column, levels_and_codes
+from .samples import as_column, levels_and_codes, spelt_twice
 
 Columns = Mapping[str, Any]
 
 _AS_FACTOR = re.compile(r"C\(\s*(?:`([^`]+)`|(\w+))\s*\)")
+_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_NO_VALUE = {"?", "n/a", "#n/a", "nan", "<na>"}  # Not "NA" or "-", which can be a place or a sign.
 
 
 class Formula(NamedTuple):
@@ -93,6 +95,29 @@ def as_columns(data: Any) -> dict[str, Any]:
     return {str(name): data[name] for name in names}
 
 
+def check_row_order(data: Any, ids: Any, formula: str) -> None:
+    """Refuses a table that names the same specimens as `ids`, but in another order."""
+    if ids is None or np.ndim(ids) != 1:
+        return
+    lists = {f"column {k!r}": v for k, v in as_columns(data).items() if not mentions(formula, k)}
+    index = getattr(data, "index", None)
+    if hasattr(index, "dtype") and type(index).__name__ != "RangeIndex":
+        lists["index"] = index
+    wanted, clash = np.asarray(ids).astype(str), None
+    for name, values in lists.items():
+        listed = as_column(values)
+        if listed.shape != wanted.shape:
+            continue
+        listed = listed.astype(str)
+        if np.array_equal(listed, wanted):
+            return
+        if np.array_equal(np.sort(listed), np.sort(wanted)):
+            row = int(np.argmax(listed != wanted))
+            clash = f"specimen {row} is '{wanted[row]}', but its {name} has '{listed[row]}' there"
+    if clash:
+        raise ValueError(f"data is not in the order of X: {clash}. Put its rows in that order.")
+
+
 def column_of(variable: str) -> str:
     """The column behind a variable: x for both x and C(x)."""
     match = _AS_FACTOR.fullmatch(variable)
@@ -123,6 +148,26 @@ def _from_column(variable: str, columns: Columns, n: int) -> Variable:
     if is_number and variable == name and str(getattr(source, "dtype", "")) != "category":
         return Covariate(as_vector(values, name, n)[:, np.newaxis])
     return Factor(*levels_and_codes(values, name, n))
+
+
+def _check_text_is_labels(name: str, factor: Factor) -> None:
+    """A spreadsheet's stray entry would silently add a level, or turn a covariate into a factor."""
+    labels = [str(level) for level in factor.levels.tolist()]
+    advice = f"If they are labels as they stand, write C({name})."
+    mostly_numbers = (
+        np.array([bool(_NUMBER.fullmatch(s)) for s in labels])[factor.codes].mean() > 0.5
+    )
+    odd = [code for code, s in enumerate(labels) if s.strip().casefold() in _NO_VALUE]
+    problem = "is missing"
+    if mostly_numbers and not odd:
+        odd = [code for code, s in enumerate(labels) if not s.strip().lstrip("-+").isdigit()]
+        odd.sort(key=lambda code: bool(_NUMBER.fullmatch(labels[code])))  # The cause comes first.
+        problem = "holds numbers as text, as"
+    if odd:
+        specimen = np.argmax(factor.codes == odd[0])
+        raise ValueError(f"{name} {problem} for specimen {specimen} ({labels[odd[0]]!r}). {advice}")
+    if clash := spelt_twice(factor.levels, factor.codes, str.casefold):
+        raise ValueError(f"{name} has {clash}, which differ only in case. {advice}")
 
 
 def _from_expression(expression: str, columns: Columns, n: int, recipe: Any) -> Variable:
@@ -160,7 +205,11 @@ def read_variable(
     """Text, truth values and categories make a factor, and numbers a covariate."""
     if name in formula.computed and column_of(name) == name:
         return _from_expression(name, columns, n, recipe)
-    return _from_column(name, columns, n)
+    found = _from_column(name, columns, n)
+    is_declared = column_of(name) != name or str(getattr(columns[name], "dtype", "")) == "category"
+    if isinstance(found, Factor) and not is_declared:
+        _check_text_is_labels(name, found)
+    return found
 
 
 def read_again(name: str, fitted: Variable, formula: Formula, columns: Columns, n: int) -> Variable:

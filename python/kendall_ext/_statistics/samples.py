@@ -1,5 +1,6 @@
 """What the linear methods do first: flatten shapes, read labels and find related specimens."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._support.iteration import permutation_seed, warn_unless
 from .._support.parameters import Seed, integer, threads
 
 # Sizes that agree to this share were equalised, as by GPA, and then rounded for a file.
-_SAME_SIZE = 1e-5
+_SAME_SIZE = 5e-3
 
 
 class Permutations(NamedTuple):
@@ -45,10 +46,21 @@ def shapes_at(mean: Floats, rows: Floats, n_threads: int) -> Floats:
     return _core.exp_map(mean[np.newaxis], vectors, n_threads)
 
 
-def check_sizes_vary(log_sizes: Floats, which: str = "in X") -> None:
-    if np.ptp(log_sizes) < _SAME_SIZE:
+def check_sizes_vary(sample: "_core.TangentSample", classes: Indices | None = None) -> None:
+    """Refuses sizes that were equalised, among all specimens or within each class.
+
+    Some programs leave a size that follows from the distance d to the mean: cos d after a full
+    Procrustes fit, and √(1 + sin² d) in the tangent space. It would pass for strong allometry.
+    """
+    sines = np.sin(np.sqrt(np.einsum("ij,ij->i", sample.logs, sample.logs))) ** 2
+    left = 0.5 * np.log(np.maximum(1 + np.outer(sines, [0, -1, 1]), np.finfo(float).tiny))
+    sizes = sample.log_sizes[:, np.newaxis] - left
+    if classes is not None:
+        sizes -= group_means(sizes, classes)[classes]
+    if np.ptp(sizes, axis=0).min() < _SAME_SIZE:
+        which = "in X" if classes is None else "of each class in y"
         raise ValueError(
-            f"The specimens {which} all have one size, so log_size explains nothing. "
+            f"The specimens {which} all have one size, or nearly, so log_size explains nothing. "
             "Pass the landmarks as they were measured, before GPA."
         )
 
@@ -70,7 +82,21 @@ def levels_and_codes(values: ArrayLike, name: str, n: int) -> tuple[NDArray[Any]
     for code, level in enumerate(levels.tolist()):
         if level is None or (isinstance(level, str) and not level.strip()):
             raise ValueError(f"{name} is missing for specimen {np.argmax(codes == code)}.")
+    if clash := spelt_twice(levels, codes, str.strip):
+        raise ValueError(f"{name} has {clash}, which differ only in spaces.")
     return levels, codes
+
+
+def spelt_twice(levels: NDArray[Any], codes: Indices, plain: Callable[[str], str]) -> str | None:
+    """Names two labels that have one plain spelling, with a specimen of each."""
+    seen: dict[str, int] = {}
+    labels = levels.tolist()
+    for code, label in enumerate(labels):
+        if isinstance(label, str) and (other := seen.setdefault(plain(label), code)) != code:
+            return " and ".join(
+                f"{labels[c]!r} (specimen {np.argmax(codes == c)})" for c in (other, code)
+            )
+    return None
 
 
 def first_members(codes: Indices) -> Indices:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._geometry.replicates import encode, known_groups, relate
+from .._estimator.guards import require_varying_sizes
+from .._geometry.replicates import encode, known_groups
 from .._support.arrays import Floats, Indices, as_shapes
 from .._support.errors import renumbered
 from .._support.iteration import permutation_seed, warn_unless
@@ -19,6 +20,7 @@ from .._support.parameters import (
     threads,
 )
 from .samples import as_column
+from .units import related_units
 
 
 class TwoSampleResult(NamedTuple):
@@ -66,7 +68,10 @@ def _related(
     ]
     known = known_groups(None, sum(sizes), _pooled_groups(groups, sizes), np.concatenate(ids))
     labels = np.repeat(np.arange(2), sizes)
-    return relate(np.concatenate(samples), known, labels, equivalence, n_threads).codes
+    pooled = np.concatenate(samples)
+    require_varying_sizes(pooled, equivalence, n_threads)
+    units = related_units(pooled, known, labels, np.empty((len(pooled), 0)), equivalence, n_threads)
+    return np.arange(len(pooled)) if units is None else units
 
 
 def two_sample_test(

@@ -1,9 +1,9 @@
-"""The units of related specimens that a test of a trend or a model permutes."""
+"""The units of related specimens that a test permutes."""
 
 import numpy as np
 
 from .. import _core
-from .._geometry.replicates import relate
+from .._geometry.replicates import is_sorted, relate
 from .._support.arrays import Floats, Indices
 from .samples import combined, shapes_at
 
@@ -20,13 +20,24 @@ def related_units(
 
     A strong effect makes specimens alike too: sorted along a trend, they look like the frames of a
     video. So a likeness counts only if it is still there without the effects of the (n, c) columns.
+    That the columns are sorted settles nothing, since the frames of a video are sorted by time.
     """
-    found = relate(shapes, known, labels, equivalence, n_threads)
+    by_size = _sorted_by_size(shapes, labels, n_threads)
+    found = relate(shapes, known, labels, equivalence, n_threads, sorted_by_value=by_size)
     codes = found.codes
     if (found.are_frames or found.copies) and columns.size:
         rest = _without_effects(shapes, columns, equivalence, n_threads)
-        codes = combined(codes, relate(rest, known, labels, equivalence, n_threads).codes)
+        again = relate(rest, known, labels, equivalence, n_threads, sorted_by_value=by_size)
+        codes = combined(codes, again.codes)
     return codes if codes.max() < len(codes) - 1 else None
+
+
+def _sorted_by_size(shapes: Floats, labels: Indices | None, n_threads: int) -> bool:
+    """Whether size rises, or falls, from row to row within every class, as in a growth series."""
+    steps = np.diff(_core.centroid_size(shapes, n_threads))
+    if labels is not None:
+        steps = steps[labels[1:] == labels[:-1]]
+    return is_sorted(np.cumsum(np.r_[0, np.sign(steps)]))
 
 
 def _without_effects(

@@ -20,7 +20,12 @@ SCHEMAS = {
     "AllometryCorrection": ESTIMATOR
     | Schema(
         "within_groups",
-        {"mean_": floats("k", "m"), "coef_": floats("k", "m"), "mean_log_size_": NUMBER},
+        {
+            "mean_": floats("k", "m"),
+            "coef_": floats("k", "m"),
+            "mean_log_size_": NUMBER,
+            "size_range_": floats(2),
+        },
     ),
     "GeodesicRegression": ESTIMATOR
     | Schema(
