@@ -50,6 +50,16 @@ def measured_twice(source: Population) -> dict[str, float]:
     return {"welch": ke.two_sample_test(X[:20], X[20:], **source.options).pvalue}
 
 
+def paired(source: Population) -> dict[str, float]:
+    logs = source.draw(30)
+    X, Y = (
+        source.shapes(2 * logs[:10] + 0.6 * logs[10:20]),
+        source.shapes(logs[:10] + 0.3 * logs[20:]),
+    )
+    test = partial(ke.two_sample_test, X, Y, groups=(range(10), range(10)), **source.options)
+    return {method: test(method).pvalue for method in _METHODS[:2]}
+
+
 def growing_noise(source: Population) -> dict[str, float]:
     t = source.rng.uniform(size=30) ** 2
     X = source.shapes((1 + t[:, None]) * source.draw(30))
@@ -115,6 +125,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:
         )
     for case, trial in {
         "vervet skulls, 20 measured twice with simulated error": partial(measured_twice, skulls),
+        "vervet skulls, 10 pairs, spread × 2": partial(paired, skulls),
         "vervet skulls, groups of 5, 10 and 25, the first's spread × 2": partial(
             three_groups, skulls, 2
         ),

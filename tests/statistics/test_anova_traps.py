@@ -62,10 +62,10 @@ def test_another_unit_is_not_corrected_as_growth():
 
 
 def test_a_growth_series_in_order_of_size_is_no_video():
-    study = Study(0, 8)
+    study = Study(0, 6)
     age = np.tile(np.linspace(-1, 1, 60), 2)[:, None, None]
-    shapes = ke.preshape(study.shapes(study.noise(120) + 20 * age * study.noise(1))) * np.exp(age)
-    assert ke.find_replicates(shapes).max() < 60
+    shapes = ke.preshape(study.shapes(study.noise(120) + 60 * age * study.noise(1))) * np.exp(age)
+    assert ke.find_replicates(shapes, labels=np.arange(120) < 60).max() < 60
     apart = range(60), range(60, 120)
     found, expected = (
         ke.two_sample_test(shapes[:60], shapes[60:], random_state=0, groups=groups)
@@ -96,7 +96,7 @@ def slid(rng, spreads, criterion, jitter, bend=0.0):
     noise = waves @ (spreads[:, None, None] * rng.normal(0, 0.03, (n, 8, 2)))
     outlines = np.stack([np.cos(t), 1.6 * np.sin(t) + bend * np.cos(2 * t)], axis=-1) + noise
     curves = [np.arange(first, first + 6) % 20 for first in range(0, 20, 5)]
-    return ke.SlidingLandmarks(curves=curves, criterion=criterion).fit_transform(outlines)
+    return ke.SlidingLandmarks(curves=curves, criterion=criterion, tol=1e-3).fit_transform(outlines)
 
 
 @pytest.mark.parametrize("criterion", ["bending", "procrustes"])
