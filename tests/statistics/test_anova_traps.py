@@ -63,7 +63,7 @@ def test_another_unit_is_not_corrected_as_growth():
 
 def test_a_growth_series_in_order_of_size_is_no_video():
     study = Study(0, 6)
-    age = np.tile(np.linspace(-1, 1, 60), 2)[:, None, None]
+    age = np.sort(study.rng.uniform(-1, 1, (2, 60))).reshape(120, 1, 1)
     shapes = ke.preshape(study.shapes(study.noise(120) + 60 * age * study.noise(1))) * np.exp(age)
     assert ke.find_replicates(shapes, labels=np.arange(120) < 60).max() < 60
     apart = range(60), range(60, 120)

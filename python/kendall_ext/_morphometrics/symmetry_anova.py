@@ -203,9 +203,8 @@ def symmetry_anova(
         shapes = _facing_one_way(shapes, side, equivalence, draws.n_threads)
     sample = tangent_sample(shapes, equivalence, draws.n_threads)
     logs = sample.logs
-    projections = (
-        evident_projections(shapes[:n], sample.mean, equivalence) if sides is None else None
-    )
+    if sides is None:
+        projections = evident_projections(shapes[:n], sample.mean, equivalence)
     del shapes
     logs -= logs.mean(axis=0)
 
@@ -224,9 +223,7 @@ def symmetry_anova(
     total = sum_of_squares(logs)
     f = [f_ratio(ss[t], df[t], ss[2], df[2], total) for t in (0, 1)]
 
-    if (
-        projections is not None
-    ):  # The two kinds of variation have their own dimensions, so compare per one.
+    if sides is None:  # The two kinds of variation have their own dimensions, so compare per one.
         symmetric = np.sum((means - means.mean(axis=0)) ** 2, axis=1) / dimensions[0]
         asymmetric = np.sum((differences - differences.mean(axis=0)) ** 2, axis=1) / (
             4 * dimensions[1]

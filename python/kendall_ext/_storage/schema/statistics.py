@@ -24,7 +24,7 @@ SCHEMAS = {
             "mean_": floats("k", "m"),
             "coef_": floats("k", "m"),
             "mean_log_size_": NUMBER,
-            "size_range_": floats(2),
+            "size_range_": floats("2"),
         },
     ),
     "GeodesicRegression": ESTIMATOR
