@@ -4,9 +4,8 @@ import sys
 from types import FrameType
 
 from .. import _core
-from .._support.arrays import Floats
+from .._support.arrays import SAME_SIZE, Floats
 
-_SAME_SIZE = 5e-3  # Of the size: the rounding of aligned coordinates in a file, and no real spread.
 _FEWEST_SIZES = 3  # Two specimens can agree by chance.
 
 
@@ -14,7 +13,7 @@ def require_varying_sizes(shapes: Floats, equivalence: _core.Equivalence, n_thre
     if not equivalence.size_weight > 0 or len(shapes) < _FEWEST_SIZES:
         return
     sizes = _core.centroid_size(shapes, n_threads)
-    if sizes.max() <= (1 + _SAME_SIZE) * sizes.min():
+    if sizes.max() <= (1 + SAME_SIZE) * sizes.min():
         raise ValueError(
             f"size_weight={equivalence.size_weight:g} would do nothing, since all specimens have "
             f"the size {sizes[0]:.3g}. Pass the raw coordinates, or use GPA(scale=False)."

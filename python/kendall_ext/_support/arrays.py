@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+# Sizes that agree to this share were equalised, as by GPA, and then rounded for a file.
+SAME_SIZE = 5e-3
+
 _FLOAT64 = np.dtype(np.float64)
 _MOST_PLAIN_COLUMNS = 5  # A wider 2-D array is likelier a table of specimens than one shape.
 
