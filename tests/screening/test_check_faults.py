@@ -254,3 +254,33 @@ def test_the_command_checks_a_sound_file_without_scipy(tmp_path):
         "assert not {'scipy', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True, capture_output=True)
+
+
+def fishes(seed, n):
+    """Long outlines, so that neighbouring landmarks make up a small part."""
+    angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    outline = np.column_stack([4 * np.cos(angles), np.sin(angles) + 0.3 * np.cos(2 * angles)])
+    return reposed(outline + np.random.default_rng(seed).normal(0, 0.02, (n, 40, 2)))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("n_visible", [5, 8, 14])
+def test_sound_fragments_are_only_incomplete(stored, n_visible):
+    X = fishes(0, 100)
+    for i in range(20):
+        X[i, np.roll(np.arange(40) >= n_visible, 2 * i)] = np.nan
+    reference = ke.check_landmarks(X[20:]).reference if stored else None
+    report = ke.check_landmarks(X[:20] if stored else X, reference=reference)
+    assert not grave(report)
+    assert report.counts["missing"] == 20
+    assert report.counts.get("outlier", 0) <= 1
+
+
+def test_faulty_fragments_are_still_found():
+    X = fishes(1, 60)
+    X[:3, 14:] = np.nan
+    X[0] = mirrored(X[:1])[0]
+    X[1, [3, 9]] = X[1, [9, 3]]
+    X[2, 6] += 0.1 * ke.centroid_size(X[2, :14])
+    found = {(f.kind, f.index) for f in ke.check_landmarks(X) if f.kind != "missing"}
+    assert found == {("mirrored", 0), ("swapped", 1), ("outlier", 2)}

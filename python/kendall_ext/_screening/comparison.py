@@ -9,6 +9,7 @@ from .._support.arrays import Floats, Indices, Mask, present
 from .diagnosis import Diagnosis, diagnose
 from .displacement import find_displacements
 from .entries import first_copies, flattened, has_shape
+from .fragments import excuse_fragments
 from .learning import N_EXEMPLARS, learn, robust_mean
 from .matching import Matcher, mirror
 from .recorder import Recorder
@@ -104,6 +105,9 @@ class Comparison:
             reference, peers = self.known, Peers.none(len(rows), len(self.known.exemplars))
             fit = self.matcher.nearest(shapes, mean, reference.exemplars, peers.self_index)
         diagnosis = diagnose(shapes, fit, peers, reference, self.reflect, self.matcher)
+        diagnosis = excuse_fragments(
+            shapes, diagnosis, peers.self_index, reference, self.reflect, self.matcher
+        )
         self._record(rows, diagnosis, reference)
         sizes = self._sound_sizes(specimens, spoilt, diagnosis, reference)
         if self.known is not None:
