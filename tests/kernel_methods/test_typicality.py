@@ -191,3 +191,19 @@ def test_a_model_of_version_1_asks_to_be_refitted(tmp_path):
     squared = np.square(model.transform(noise)[:, np.newaxis] - model.means_).sum(axis=2)
     expected = np.log(model.priors_) - model.confidence_ * np.sqrt(1 + squared)
     assert_allclose(model.decision_function(noise), expected)
+
+
+def test_stray_members_do_not_make_their_class_accept_foreign_shapes():
+    """A few far members inflate a covariance, so its ordinary members would rank as its centre."""
+    passed, genuine = [], []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        y = np.arange(1200) % 8
+        means = rng.normal(size=(21, 3)) + 0.5 * rng.normal(size=(8, 21, 3))
+        X = means[y] + 0.02 * rng.normal(size=(len(y), 21, 3))
+        X[:16:8] += 0.4 * rng.normal(size=(2, 21, 3))
+        model = ke.ShapeDiscriminant().fit(X[:240], y[:240])
+        passed.append(model.typicality(means[0] + 0.05 * rng.normal(size=(20, 21, 3))) >= 0.05)
+        genuine.append(model.typicality(X[240:]) < 0.05)
+    assert np.mean(passed) < 0.05
+    assert np.mean(genuine) <= 0.07

@@ -7,6 +7,9 @@
 
 namespace kendall_ext {
 
+/// Shorter distances are rounding errors, as among identical specimens, and count as ties.
+inline constexpr double kLeastDistance = 1e-2;
+
 /// The coordinate that follows the k·m of a shape's preshape.
 [[nodiscard]] double size_coordinate(Equivalence equivalence, Size size);
 

@@ -11,8 +11,6 @@
 namespace kendall_ext {
 namespace {
 
-// Shorter distances are rounding errors, as among identical specimens, and count as ties.
-constexpr double kLeastDistance = 1e-2;
 // The tail is fitted to this many times √n distances: most of a small sample, which has few to
 // spare, and only the extremes of a large one.
 constexpr double kTailPerRoot = 2;

@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 
 #include "kendall_ext/typicality.hpp"
 #include "kernel_methods/class_distance.hpp"
+#include "kernel_methods/class_scales.hpp"
 #include "linalg/dense_algebra.hpp"
 #include "support/checks.hpp"
 
@@ -164,8 +166,9 @@ struct Deviations {
 /// A class with as many specimens as directions has its own covariance, shrunk toward the pooled
 /// one by as many again. A smaller class has the pooled one, scaled to its own variance. That
 /// choice and the ridge follow the whole training set, so that held-out distances keep one scale.
+/// @param whole_ridge that of the whole training set, if `members` are only a part of it.
 TypicalityParameters describe(const Training& training, const Members& members,
-                              const DenseAlgebra& algebra) {
+                              std::optional<double> whole_ridge, const DenseAlgebra& algebra) {
   Deviations deviations(training, members);
   const Index d = training.d;
   const Index n = std::ssize(deviations.rows) / d;
@@ -198,6 +201,8 @@ TypicalityParameters describe(const Training& training, const Members& members,
     rows = std::move(projected);
     ridge += std::max(outside, 0.0) / static_cast<double>(d - r);
   }
+  // What lies outside the basis grows quickly with the number of specimens beyond those in it.
+  if (whole_ridge && !classes.basis.empty()) ridge = *whole_ridge;
   classes.residual_variance = ridge;
 
   const auto scatter = [&](Index first, Index count) {
@@ -281,19 +286,15 @@ TypicalityParameters fit_typicality(ShapesView shapes, const TypicalityLabels& l
   if (d <= kMostFullCoordinates) {  // With a basis, every direction has the residual variance.
     training.unseen = unseen_directions(poles, training, space, algebra);
   }
-  TypicalityParameters result;
-  Values distances(n);  // They stay 0 for specimens whose whole class was held out.
+  TypicalityParameters result = describe(training, training.members, std::nullopt, algebra);
+  std::vector<HeldOutDistance> held_out(n);  // Left at 0 where a whole class was held out.
   const Index n_batches = std::ranges::max(batches) + 1;
   const auto flops = static_cast<double>(4 * n * d * std::min(d, kBasisSize));
-  runner.parallel_for(n_batches + 1, flops, [&](Index batch, int) {
+  runner.parallel_for(n_batches, flops, [&](Index batch, int) {
     Members rest = training.members;
     for (auto& of_class : rest)
       std::erase_if(of_class, [&](Index i) { return batches[i] == batch; });
-    TypicalityParameters classes = describe(training, rest, algebra);
-    if (batch == n_batches) {
-      result = std::move(classes);
-      return;
-    }
+    const TypicalityParameters classes = describe(training, rest, result.residual_variance, algebra);
     Values coordinates(d);
     Values scratch(d);
     for (Index i = 0; i < n; ++i) {
@@ -301,14 +302,14 @@ TypicalityParameters fit_typicality(ShapesView shapes, const TypicalityLabels& l
       if (batches[i] != batch || rest[own].empty()) continue;
       const Index label = rest[labels.assigned[i]].empty() ? own : labels.assigned[i];
       place(i, label, coordinates.data());
-      distances[i] = class_distance(classes, label, coordinates, scratch.data());
+      const double distance = class_distance(classes, label, coordinates, scratch.data());
+      held_out[i] = {distance, label, labels.folds[i]};
     }
   });
-  std::erase(distances, 0.0);
-  if (distances.empty()) fail("No class has specimens in two folds, so none can be held out.");
-  std::ranges::sort(distances);
+  std::erase_if(held_out, [](const HeldOutDistance& one) { return one.distance == 0; });
+  if (held_out.empty()) fail("No class has specimens in two folds, so none can be held out.");
   result.poles = std::move(poles);
-  result.distances = std::move(distances);
+  result.distances = equalize_classes(held_out, result.scales);
   return result;
 }
 
