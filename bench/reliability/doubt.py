@@ -12,6 +12,16 @@ Row = tuple[str, str, str]
 LEVEL = 0.05
 N_FOLDS = 5
 MOST_SPECIMENS = 1200  # Longer videos are thinned to about this many frames, to keep the run short.
+# The sets, and how many of their landmarks are hidden.
+HIDDEN = {
+    "bee_wings": 10,
+    "cichlids": 10,
+    "bluegill": 10,
+    "gesture_hands": 5,
+    "sign_hands": 5,
+    "plank_poses": 5,
+}
+VIDEOS = ("gesture_hands", "sign_hands", "plank_poses")
 
 
 class Study(NamedTuple):
@@ -19,22 +29,23 @@ class Study(NamedTuple):
     X: np.ndarray
     y: np.ndarray
     folds: np.ndarray  # Runs of frames for a video, and otherwise random.
-    groups: np.ndarray | None
+    is_video: bool
 
     def fit(
         self, rows: np.ndarray, landmarks: np.ndarray | slice = slice(None)
     ) -> ke.ShapeDiscriminant:
-        groups = None if self.groups is None else self.groups[rows]
-        return ke.ShapeDiscriminant().fit(self.X[rows][:, landmarks], self.y[rows], groups)
+        return ke.ShapeDiscriminant().fit(self.X[rows][:, landmarks], self.y[rows])
 
 
 def load(data: Path, name: str) -> Study:
     with np.load(data / f"{name}.npz") as arrays:
         rows = slice(None, None, max(1, round(len(arrays["y"]) / MOST_SPECIMENS)))
         X, y = arrays["X"][rows], arrays["y"][rows]
-        groups = arrays["groups"][rows] if "groups" in arrays else None
-    folds = np.random.default_rng(0).permutation(len(y)) % N_FOLDS if groups is None else groups
-    return Study(name, X, y, np.unique(folds, return_inverse=True)[1], groups)
+    folds = np.random.default_rng(0).permutation(len(y)) % N_FOLDS
+    for label in np.unique(y) if name in VIDEOS else ():
+        count = np.sum(y == label)
+        folds[y == label] = np.arange(count) * N_FOLDS // count
+    return Study(name, X, y, folds, name in VIDEOS)
 
 
 def percent(outcomes: list[np.ndarray]) -> str:
@@ -52,7 +63,7 @@ def sound_and_foreign(study: Study, models: list[ke.ShapeDiscriminant]) -> Itera
     noise = np.random.default_rng(0).normal(size=(100, *study.X.shape[1:]))
     mirror = np.r_[-1, np.ones(study.X.shape[2] - 1)]
     cases = {"genuine": tests, "noise": [noise] * N_FOLDS}
-    if study.groups is None:  # The videos have left and right hands.
+    if not study.is_video:  # Those have left and right hands, and views from either side.
         cases["mirrored"] = [X * mirror for X in tests]
     for kind, sets in cases.items():
         flagged = [model.typicality(X) < LEVEL for model, X in zip(models, sets, strict=True)]
@@ -87,13 +98,13 @@ def gaps(study: Study, models: list[ke.ShapeDiscriminant], n_hidden: int) -> Ite
 
 
 def unknown_classes(study: Study) -> Iterator[Row]:
-    """Each class is left out in turn, with the runs of frames held out whole and frame by frame."""
-    singly = study._replace(groups=np.arange(len(study.y)))
-    for how, variant in {"runs held out": study, "frames held out": singly}.items():
-        for label in np.unique(study.y):
-            p_values = variant.fit(study.y != label).typicality(study.X[study.y == label])
-            case = f"{study.name}, unknown {label}, {how}"
-            yield case, f"typicality below {LEVEL}", percent([p_values < LEVEL])
+    """Each class is left out in turn."""
+    shares = [
+        np.mean(study.fit(study.y != label).typicality(study.X[study.y == label]) < LEVEL)
+        for label in np.unique(study.y)
+    ]
+    value = f"{np.mean(shares):.1%} ({min(shares):.0%} to {max(shares):.0%})"
+    yield f"{study.name}, a class left out", f"typicality below {LEVEL}, mean (range)", value
 
 
 def one_class(study: Study) -> Iterator[Row]:
@@ -108,11 +119,13 @@ def one_class(study: Study) -> Iterator[Row]:
 
 def rows(data: Path | None) -> Iterator[Row]:
     """(case, measure, value) for those of the real data sets that are in the folder."""
-    for name, n_hidden in {"bee_wings": 10, "cichlids": 10, "gesture_hands": 5}.items():
+    for name, n_hidden in HIDDEN.items():
         if data is None or not (data / f"{name}.npz").exists():
             continue
         study = load(data, name)
         models = [study.fit(study.folds != fold) for fold in range(N_FOLDS)]
         yield from sound_and_foreign(study, models)
         yield from gaps(study, models, n_hidden)
-        yield from one_class(study) if study.groups is None else unknown_classes(study)
+        yield from unknown_classes(study)
+        if not study.is_video:
+            yield from one_class(study)

@@ -105,7 +105,10 @@ def test_sound_specimens_keep_their_probabilities():
     ours, plain = (m.predict_proba(X[300:]) for m in (model, without_typicality(model)))
     trust = np.minimum(1, model.typicality(X[300:]) / 0.01)[:, np.newaxis]
     assert 0 < np.mean(trust < 1) < 0.02
-    assert_allclose(ours, trust * plain + (1 - trust) * model.priors_, atol=1e-6)
+    mixed = trust * plain + (1 - trust) * model.priors_
+    agree = mixed.argmax(axis=1) == plain.argmax(axis=1)
+    assert_allclose(ours[agree], mixed[agree], atol=1e-6)
+    assert_array_equal(ours.argmax(axis=1), plain.argmax(axis=1))
     losses = [np.square(p - np.eye(3)[y[300:]]).sum(axis=1).mean() for p in (ours, plain)]
     assert losses[0] < losses[1] + 0.003
 
@@ -118,10 +121,26 @@ def test_the_label_is_the_most_probable_class_for_foreign_shapes_too(priors):
     labels = model.predict(shapes)
     assert_array_equal(labels, model.predict_proba(shapes).argmax(axis=1))
     assert_array_equal(labels, model.decision_function(shapes).argmax(axis=1))
-    if priors:
-        assert set(labels[-50:]) == {1}
-    else:
-        assert_array_equal(labels, without_typicality(model).predict(shapes))
+    assert_array_equal(labels, without_typicality(model).predict(shapes))
+
+
+def test_foreign_shapes_get_the_priors_that_are_nearest_to_agreeing_with_their_label():
+    X, y, _, _ = sample(0, 90, n_classes=3)
+    model = ke.ShapeDiscriminant(priors=[0.2, 0.45, 0.35]).fit(X, y)
+    noisy = X + np.random.default_rng(9).normal(0, 0.25, X.shape)
+    labels = model.predict(noisy)
+    assert set(labels) == {0, 1, 2}
+    expected = np.array([[1 / 3, 1 / 3, 1 / 3], [0.2, 0.45, 0.35], [0.2, 0.4, 0.4]])
+    assert_allclose(model.predict_proba(noisy), expected[labels], atol=0.01)
+
+
+def test_a_noisier_digitiser_does_not_turn_every_label_into_the_most_common():
+    X, y, new, truth = sample(0, 300, n_classes=3, k=20)
+    kept = (y == 0) | (np.arange(300) < 90)
+    model = ke.ShapeDiscriminant().fit(X[kept], y[kept])
+    noisier = new + np.random.default_rng(1).normal(0, 0.1, new.shape)
+    assert np.median(model.typicality(noisier)) < 1e-4
+    assert model.score(noisier, truth) > 0.95
 
 
 def test_pose_never_counts_and_reflection_and_size_do_as_asked():

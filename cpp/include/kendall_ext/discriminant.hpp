@@ -36,6 +36,7 @@ struct DiscriminantOutputs {
 /// A class at distance d in the variates has the score log prior − confidence·√(1 + d²). The
 /// probabilities of an incomplete shape are averaged over plausible completions. Below a typicality
 /// of 0.01 they are mixed with the priors, whose share grows to 1 as the typicality falls to 0.
+/// A class that would then overtake the model's choice is levelled with it, so no label changes.
 /// A const object may be shared between threads.
 class DiscriminantModel {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "kendall_ext/score_model.hpp"
@@ -19,7 +20,7 @@ using Values = std::vector<double>;
 
 // One genuine shape in a hundred is less typical than this, so that calibration hardly changes.
 constexpr double kFullyTrusted = 0.01;
-// What is left of the model's say for any shape. It decides between equal priors.
+// What is left of the model's say for any shape. It decides between classes that are level.
 constexpr double kLeastTrust = 1e-6;
 constexpr Index kMostFusedVariates = 64;    // Beyond this, a matrix product beats KernelExpansion.
 constexpr Index kChunkNumbers = 4'000'000;  // Bounds the memory that completions take.
@@ -37,6 +38,19 @@ void to_scores(std::span<double> row, double constant) {
   for (double& value : row) {
     value = constant + std::log(std::max(value, std::numeric_limits<double>::min()));
   }
+}
+
+/// The least change to some probabilities that leaves none above the winner's: it is pooled with
+/// those that are, as in isotonic regression.
+void level_with(Index winner, std::span<double> row) {
+  Values falling(row.begin(), row.end());
+  std::ranges::sort(falling, std::greater{});
+  double level = row[winner];
+  for (Index i = 0; i < std::ssize(falling) && falling[i] > level; ++i) {
+    level += (falling[i] - level) / static_cast<double>(i + 2);
+  }
+  for (double& value : row) value = std::min(value, level);
+  row[winner] = level;
 }
 
 /// Copies each row of a table to the place of its specimen, unless `out` is not wanted.
@@ -124,13 +138,19 @@ struct DiscriminantModel::Impl {
     return nearest;
   }
 
+  /// The label never changes. Shapes from a less careful digitiser are atypical too, and would all
+  /// get the most common class.
   void fall_to_priors(std::span<const double> p_values, std::span<double> scores) const {
     for (Index i = 0; i < std::ssize(p_values); ++i) {
       if (p_values[i] >= kFullyTrusted) continue;
-      const double trust = std::max(kLeastTrust, p_values[i] / kFullyTrusted);
+      const double trust = p_values[i] / kFullyTrusted;
       const std::span row = scores.subspan(i * n_classes, n_classes);
+      const Index winner = std::ranges::max_element(row) - row.begin();
       const double constant = to_probabilities(row);
-      for (Index c = 0; c < n_classes; ++c) row[c] = trust * row[c] + (1 - trust) * priors[c];
+      Values mixed(n_classes);
+      for (Index c = 0; c < n_classes; ++c) mixed[c] = trust * row[c] + (1 - trust) * priors[c];
+      level_with(winner, mixed);
+      for (Index c = 0; c < n_classes; ++c) row[c] = std::lerp(mixed[c], row[c], kLeastTrust);
       to_scores(row, constant);
     }
   }

@@ -291,7 +291,7 @@ class ShapeDiscriminant(
         return self._by_blocks(lambda *block: softmax(self._logits(*block), 1), X)
 
     def predict(self, X: ArrayLike) -> Labels:
-        """The most probable class. For a foreign shape, that is the one with the largest prior."""
+        """The most probable class. A foreign shape gets one too; see `typicality`."""
         winners: Indices = self._by_blocks(lambda *block: self._logits(*block).argmax(axis=1), X)
         return self.classes_[winners]
 
@@ -299,7 +299,7 @@ class ShapeDiscriminant(
         """For each shape, the p-value of its being a member of the nearest class, (n,).
 
         About 5% of genuine new specimens are below 0.05. Below 0.01, `predict_proba` falls toward
-        the priors.
+        the priors, as far as it can without changing the label.
 
         Raises
         ------
