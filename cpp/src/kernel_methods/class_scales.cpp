@@ -42,7 +42,8 @@ Values equalize_classes(std::span<const HeldOutDistance> held_out, std::span<dou
     const double folds = count_folds(own);
     const double median = median_distance(own);
     const bool are_copies = std::min(median, usual) <= kLeastDistance;
-    const double stretch = are_copies ? 1 : std::pow(median / usual, folds / (folds + kPseudoFolds));
+    const double stretch =
+        are_copies ? 1 : std::pow(median / usual, folds / (folds + kPseudoFolds));
     scales[label] *= stretch * stretch;
     for (const HeldOutDistance& one : own) {
       distances.push_back(std::max(one.distance / stretch, kLeastDistance));

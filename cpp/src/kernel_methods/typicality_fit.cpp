@@ -294,7 +294,8 @@ TypicalityParameters fit_typicality(ShapesView shapes, const TypicalityLabels& l
     Members rest = training.members;
     for (auto& of_class : rest)
       std::erase_if(of_class, [&](Index i) { return batches[i] == batch; });
-    const TypicalityParameters classes = describe(training, rest, result.residual_variance, algebra);
+    const TypicalityParameters classes =
+        describe(training, rest, result.residual_variance, algebra);
     Values coordinates(d);
     Values scratch(d);
     for (Index i = 0; i < n; ++i) {

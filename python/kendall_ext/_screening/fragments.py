@@ -55,7 +55,7 @@ def excuse_fragments(
     reflect: bool,
     matcher: Matcher,
 ) -> Diagnosis:
-    """The diagnosis, less what it says of specimens that are ordinary on the landmarks they have."""
+    """The diagnosis, less its findings on specimens whose present landmarks are ordinary."""
     mirrored, swaps, outliers = diagnosis
     flagged = mirrored | (swaps[:, 0] >= 0)
     flagged[list(outliers)] = True
