@@ -115,21 +115,13 @@ void ExampleSearch::nearest(const double* preshape, const Gaps& gaps, Index coun
   std::vector<double> moments;
   std::array<int, kPanel> n_measured{};
   const double share = 1 / static_cast<double>(gaps.missing.size());
-  std::vector<double> scores;
   const auto keep_best = [&] {
-    scores.clear();
-    for (const Match& match : matches) scores.push_back(match.score);
-    const auto last = scores.begin() + count - 1;
-    std::ranges::nth_element(scores, last);
-    const double worst = *last;
-    auto ties = std::count(scores.begin(), last + 1, worst);  // The earliest of them stay.
-    Index kept = 0;
-    for (const Match match : matches) {  // Without a branch, which chance would decide.
-      matches[kept] = match;
-      kept += static_cast<Index>(match.score == worst ? ties-- > 0 : match.score < worst);
-    }
+    const auto better = [](const Match& a, const Match& b) {
+      return a.score != b.score ? a.score < b.score : a.example < b.example;
+    };
+    std::nth_element(matches.begin(), matches.begin() + count - 1, matches.end(), better);
     matches.resize(count);
-    return worst;
+    return matches.back().score;
   };
   double bound = std::numeric_limits<double>::infinity();
   matches.clear();
@@ -156,6 +148,7 @@ void ExampleSearch::nearest(const double* preshape, const Gaps& gaps, Index coun
     if (std::ssize(matches) >= 2 * count) bound = keep_best();
   }
   if (std::ssize(matches) > count) keep_best();
+  std::ranges::sort(matches, {}, &Match::example);
 }
 
 }  // namespace kendall_ext
