@@ -96,7 +96,7 @@ def slid(rng, spreads, criterion, jitter, bend=0.0):
     noise = waves @ (spreads[:, None, None] * rng.normal(0, 0.03, (n, 8, 2)))
     outlines = np.stack([np.cos(t), 1.6 * np.sin(t) + bend * np.cos(2 * t)], axis=-1) + noise
     curves = [np.arange(first, first + 6) % 20 for first in range(0, 20, 5)]
-    return ke.SlidingLandmarks(curves=curves, criterion=criterion, tol=1e-3).fit_transform(outlines)
+    return ke.SlidingLandmarks(curves=curves, criterion=criterion).fit_transform(outlines)
 
 
 @pytest.mark.parametrize("criterion", ["bending", "procrustes"])

@@ -100,6 +100,28 @@ std::vector<double> next_mean(std::span<const SlidingSpecimen> specimens,
   return mean;
 }
 
+/// Shortens the mean's updates by half whenever one turns back on the last (Kesten's rule).
+///
+/// A point near a corner of its curve can jump between two places as the mean moves, and the mean
+/// would then alternate for ever. With shorter updates it settles between the two.
+class Damping {
+ public:
+  /// Moves `next` back toward `mean`, which it faces, as far as the turns so far call for.
+  void apply(const double* mean, std::vector<double>& next) {
+    const Index size = std::ssize(next);
+    std::vector<double> update = next;
+    add_scaled(-1, mean, size, update.data());
+    if (!last_.empty() && inner(update.data(), last_.data(), size) < 0) step_ /= 2;
+    add_scaled(step_ - 1, update.data(), size, next.data());
+    rescale(1 / length(next.data(), size), size, next.data());
+    last_ = std::move(update);
+  }
+
+ private:
+  double step_ = 1;
+  std::vector<double> last_;
+};
+
 }  // namespace
 
 SlidingMean sliding_mean(ShapesView shapes, const SlidingOptions& options,
@@ -118,6 +140,7 @@ SlidingMean sliding_mean(ShapesView shapes, const SlidingOptions& options,
   std::vector<SlidingSpecimen> specimens =
       specimens_of(layout, shapes, meshes, 0, shapes.n, runner);
   double share = 1;  // Of the progress. Each pass takes half of what is left.
+  Damping damping;
   while (!result.converged && result.n_iter < options.max_iter) {
     const SlidingEnergy energy(layout, options, result.mean, runner);
     share /= 2;
@@ -130,6 +153,7 @@ SlidingMean sliding_mean(ShapesView shapes, const SlidingOptions& options,
       runner.advance(share * static_cast<double>(end - begin) / static_cast<double>(shapes.n));
     });
     result.mean = next_mean(specimens, energy, runner);
+    damping.apply(energy.mean(), result.mean);
     const double change = arc_between(result.mean.data(), energy.mean(), energy.space().size());
     result.converged = settled && change <= options.tol;
     ++result.n_iter;
