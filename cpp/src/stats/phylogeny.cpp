@@ -58,10 +58,15 @@ SignalResult phylogenetic_signal(ShapesView shapes, TreeView tree, const SignalO
   const MatrixView rows = condensed.matrix();
   const double observed = signal(rows, identity.data(), 0);
   const Shuffle shuffle(n);
+  // Permutations count the species in the tree's order, so that the rows' order plays no part.
+  std::vector<Index> by_tip = identity;
+  std::ranges::sort(by_tip, {}, [&](Index i) { return tree.tips[i]; });
   const auto score = [&](const PermutationBatch& batch) {
     const std::vector<Index> orders = batch.orders(shuffle);
+    std::vector<Index> order(n);
     for (Index j = 0; j < batch.count; ++j) {
-      batch.statistics[j] = signal(rows, &orders[j * n], batch.thread);
+      for (Index i = 0; i < n; ++i) order[by_tip[i]] = by_tip[orders[j * n + i]];
+      batch.statistics[j] = signal(rows, order.data(), batch.thread);
     }
   };
   const auto flops = static_cast<double>(n * (10 * rows.columns + 100));

@@ -12,7 +12,7 @@ from .._support.iteration import permutation_seed
 from .._support.parameters import Seed, as_equivalence, integer, threads
 from .blocks import as_modules, mean_shape, relatedness
 from .results import PermutationResult, Table
-from .semilandmarks import declared_projections, evident_projections
+from .semilandmarks import declared_projections, evident_sliding
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def modularity_test(
         A label for each landmark, or the landmarks of each module as a list or dict of lists.
     curves, surface : optional
         What slid, as given to `SlidingLandmarks`. The p-value then ignores positions along the
-        curves and surfaces. Without them, it ignores the directions in which landmarks look slid.
+        curves and surfaces. By default they are found as in `integration_test`.
     groups, tree, ids : optional
         How the specimens are related; see `integration_test`.
     """
@@ -73,14 +73,13 @@ def modularity_test(
     names, codes = as_modules(modules, len(mean))
     if codes.min() < 0:
         raise ValueError(f"Landmark {codes.argmin()} is in none of the modules; drop it from X.")
-    if curves is None and surface is None:
-        projections = evident_projections(shapes, mean, equivalence)
-    else:
-        projections = declared_projections(mean, curves, surface)
+    undeclared = curves is None and surface is None
+    sliding = evident_sliding(X, shapes, equivalence, mean) if undeclared else None
+    sliding = sliding or (mean, declared_projections(mean, curves, surface))
     related = relatedness(X, len(shapes), groups, tree, ids, equivalence, n_dim, n_jobs)
     seed = permutation_seed(random_state)
     result = _core.modularity_test(
-        shapes, codes, (mean, projections), *related, count, seed, equivalence, n_threads
+        shapes, codes, sliding, *related, count, seed, equivalence, n_threads
     )
     first, second = zip(*combinations(names, 2), strict=True)
     table = Table({"first": first, "second": second, "cr": result.pairwise})

@@ -2,16 +2,16 @@
 
 Sliding puts each point where the pull along its curve or surface is 0. The pull is B(y − mean),
 with the bending energy matrix B, or y − mean for the Procrustes criterion. So in slid data the pull
-on a semilandmark hardly varies along its tangent, while it still varies across it.
+on a semilandmark hardly varies along its tangent, while it still varies across it. Equal spacing
+does the same to a point's offset from the middle of its two neighbours.
 """
 
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from .. import _core
 from .. import _core
 from .._support.arrays import Floats, Indices
 from .blocks import landmark_indices
@@ -22,7 +22,14 @@ _MOST_LANDMARKS = 1500  # The bending energy matrix takes k³ steps.
 # A direction is flat if it has less than this share of a pull's variance. Slid points have about
 # the squared angle between their own tangent and the mean's; fixed ones seldom have under 0.05.
 _FLAT = 0.03
+# Where the pulls are known only roughly, a third of the landmarks still have less than this share
+# of an even split along their tangents. In sets of fixed landmarks that third reaches 0.4 to 1.
+_NEARLY_FLAT = 0.3
+_STRAIGHT = 0.5  # A curve turns by less than 60° at a semilandmark; this is the cosine.
+_SAME_CENTRE = 1e-3  # Of a block's extent: above the rounding of superimposed shapes in a file.
 _REWEIGHTINGS = 6  # Enough for the weights to settle.
+
+Sliding = tuple[Floats, Floats]  # A mean shape, and in its pose each landmark's projection.
 
 
 def _local_axes(mean: Floats, landmarks: Indices, count: int) -> Floats:
@@ -60,8 +67,14 @@ def declared_projections(mean: Floats, curves: Any, surface: Any) -> Floats:
     return _without(tangents)
 
 
-def _some(shapes: Floats) -> Floats:
-    return np.ascontiguousarray(shapes[:: -(-len(shapes) // _MOST_SPECIMENS)])
+def _some(shapes: Floats) -> Indices:
+    """Specimens at even ranks of a ratio of lengths, so that order, pose and unit play no part."""
+    if len(shapes) <= _MOST_SPECIMENS:
+        return np.arange(len(shapes))
+    few = shapes[:, :: -(-shapes.shape[1] // 8)]
+    lengths = np.hypot.reduce(np.diff(few, axis=1), axis=2)
+    order = np.argsort(lengths[:, 0] / (lengths.sum(axis=1) + np.finfo(float).tiny))
+    return order[np.linspace(0, len(order) - 1, _MOST_SPECIMENS).astype(int)]
 
 
 def _bending_pulls(mean: Floats, vectors: Floats) -> Floats:
@@ -86,16 +99,31 @@ def _share(part: Floats, total: Floats) -> Floats:
     return np.asarray((part + rounding) / (total + rounding))
 
 
-def _flatness(pulls: Floats, guesses: list[Floats]) -> Floats:
-    """The least share of each landmark's variance that lies along any guess at its tangent."""
-    along = np.min([_squares(pulls @ tangents[..., np.newaxis]) for tangents in guesses], axis=0)
-    return _share(along, _squares(pulls))
+def _flatness(pulls: Floats, tangents: Floats) -> Floats:
+    """The share of each landmark's variance that lies along its tangent."""
+    return _share(_squares(pulls @ tangents[..., np.newaxis]), _squares(pulls))
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / (lengths + np.finfo(float).tiny))
+
+
+def _neighbours(mean: Floats) -> list[tuple[Indices, Indices]]:
+    """Two guesses at each landmark's neighbours on a curve: those in the list, and those in space.
+
+    In space they are the nearest point and the nearest beyond the landmark, if there is one.
+    """
+    own = np.arange(len(mean))
+    near = KDTree(mean).query(mean, range(2, min(_SURFACE_NEIGHBOURS, len(mean)) + 1))[1]
+    rays = _unit(mean[near] - mean[:, np.newaxis])
+    beyond = np.sum(rays * rays[:, :1], axis=2) < -_STRAIGHT
+    return [(np.roll(own, 1), np.roll(own, -1)), (near[:, 0], near[own, beyond.argmax(axis=1)])]
 
 
 def _tangent_guesses(mean: Floats) -> list[Floats]:
     """Two unit tangents for each landmark: from its neighbours in the list, and in space."""
-    chords = np.roll(mean, -1, axis=0) - np.roll(mean, 1, axis=0)
-    chords /= np.linalg.norm(chords, axis=1, keepdims=True) + np.finfo(float).tiny
+    chords = _unit(np.roll(mean, -1, axis=0) - np.roll(mean, 1, axis=0))
     return [chords, _local_axes(mean, np.arange(len(mean)), 3)[:, 0]]
 
 
@@ -120,65 +148,128 @@ def _procrustes_pulls(mean: Floats, vectors: Floats, tangents: Floats) -> Floats
     return np.asarray(vectors - amounts.T @ motions)
 
 
-def evident_projections(shapes: Floats, mean: Floats, equivalence: _core.Equivalence) -> Floats:
-    """The projections that remove the directions in which the landmarks' pulls are flat.
+class _Trace(NamedTuple):
+    """What a set of landmarks shows of sliding."""
 
-    Removing one along which nothing slid costs a test some power, but not its level.
-    """
+    mean: Floats
+    slid: bool
+    flat: Floats  # (k, m, m): each landmark's flat directions as unit rows, and otherwise zeros.
+
+
+def _can_slide(mean: Floats) -> bool:
+    """Whether there are enough landmarks to tell sliding from superimposition."""
     k, m = mean.shape
-    if m not in (2, 3) or not 2 * m + 2 <= k <= _MOST_LANDMARKS:
-        return _without(np.zeros((k, 1, m)))
-    vectors = _displacements(_some(shapes), mean, equivalence)
-    moved = [_procrustes_pulls(mean, vectors, tangents) for tangents in _tangent_guesses(mean)]
-    pulls = np.array([_bending_pulls(mean, vectors), vectors, *moved])
-    variances, axes = np.linalg.eigh(pulls.swapaxes(-1, -2) @ pulls)
-    shares = _share(variances, variances.sum(axis=-1, keepdims=True))
-    # One criterion slid all the landmarks: that which leaves the most directions flat.
-    criterion = np.argmax(np.sum(shares < _FLAT, axis=(1, 2)))
-    return _without(axes[criterion].swapaxes(-1, -2) * (shares[criterion] < _FLAT)[..., np.newaxis])
+    return m in (2, 3) and k >= 2 * m + 2
 
 
-def slid_together(parts: list[Floats], codes: Indices, equivalence: _core.Equivalence) -> bool:
-    """Whether the parts, side by side, look like one configuration whose semilandmarks slid.
-
-    `codes` is 0 or 1 for the landmarks of the two blocks.
-    """
-    (n, _, m), k = parts[0].shape, len(codes)
-    least = max(3, min(k, _MOST_LANDMARKS) // 10)  # A few fixed landmarks are flat by chance.
-    if (
-        m not in (2, 3)
-        or any(part.shape[::2] != (n, m) for part in parts)
-        or n < 3
-        or k < 2 * m + 2
-    ):
-        return False
-    shapes = np.concatenate([_some(part) for part in parts], axis=1)
-    mean = _core.frechet_mean(shapes, None, _core.MeanOptions(1e-5, 20, equivalence), 1).mean
-    vectors = _displacements(shapes, mean, equivalence)
-    if k > _MOST_LANDMARKS and codes.any():  # Look where the blocks meet.
-        first = mean[codes == 0]
-        meeting = first[np.argmin(KDTree(mean[codes == 1]).query(first)[0])]
-        near = np.sort(np.linalg.norm(mean - meeting, axis=1).argsort()[:_MOST_LANDMARKS])
-        mean, vectors, codes = mean[near], vectors[near], codes[near]
-
-    guesses = _tangent_guesses(mean)
-    pulls = _bending_pulls(mean, vectors)
-    joint = _flatness(pulls, guesses)
-    if np.sum(joint < _FLAT) >= least:
-        for block in (codes == 0, codes == 1):
-            if block.sum() > m + 1:
-                pulls[block] = _bending_pulls(mean[block], vectors[block])
-        own = _flatness(pulls, guesses)
-        either = np.minimum(own, joint) < _FLAT
-        if np.log(joint / own)[either].sum() <= 0:  # Or else each block slid on its own.
-            return True
+def _trace(shapes: Floats, equivalence: _core.Equivalence, mean: Floats | None = None) -> _Trace:
+    n, k, m = shapes.shape
+    if mean is None:
+        mean = _core.frechet_mean(shapes, None, _core.MeanOptions(1e-7, 20, equivalence), 1).mean
+    flat = np.zeros((k, m, m))
+    if not _can_slide(mean) or n <= m:
+        return _Trace(mean, False, flat)
+    seen = np.sort(np.linalg.norm(mean - mean[k // 2], axis=1).argsort()[:_MOST_LANDMARKS])
+    points, vectors = mean[seen], _displacements(shapes, mean, equivalence)[seen]
+    guesses = _tangent_guesses(points)
+    least = max(3, len(seen) // 10)  # A few fixed landmarks are flat by chance.
+    found = []  # The pulls of each criterion that has left its trace.
+    offsets = [vectors - (vectors[a] + vectors[b]) / 2 for a, b in _neighbours(points)]
+    for pulls in (_bending_pulls(points, vectors), vectors, *offsets):
+        shares = np.array([_flatness(pulls, tangents) for tangents in guesses])
+        if (
+            np.quantile(shares, 1 / 3, axis=1).min() < _NEARLY_FLAT / m
+            or np.sum(shares.min(axis=0) < _FLAT) >= least
+        ):
+            found.append(pulls)
     n_motions = m * (m + 1) // 2 + 1  # Superimposition can make this many landmarks flat.
     for tangents in guesses:
-        pulls = _procrustes_pulls(mean, vectors, tangents)
+        pulls = _procrustes_pulls(points, vectors, tangents)
         total = np.minimum(_squares(vectors), _squares(pulls))
-        if (
-            np.sum(_share(_squares(pulls @ tangents[..., None]), total) < _FLAT)
-            >= least + n_motions
-        ):
-            return True
-    return False
+        shares = _share(_squares(pulls @ tangents[..., np.newaxis]), total)
+        if np.sum(shares < _FLAT) >= least + n_motions:
+            found.append(pulls)
+    if found:
+        variances, axes = np.linalg.eigh([pulls.swapaxes(1, 2) @ pulls for pulls in found])
+        shares = _share(variances, variances.sum(axis=-1, keepdims=True))
+        # One criterion slid all the landmarks: that which leaves the most directions flat.
+        best = np.argmax(np.sum(shares < _FLAT, axis=(1, 2)))
+        flat[seen] = axes[best].swapaxes(1, 2) * (shares[best] < _FLAT)[..., np.newaxis]
+    return _Trace(mean, bool(found), flat)
+
+
+def _sliding(trace: _Trace, cut: bool) -> Sliding:
+    """Removes the flat directions, and for a landmark that has none, the curve or surface it is on.
+
+    Removing a direction in which nothing slid costs a test some power, but not its level. In a
+    block that may have been `cut` from a larger configuration, the ends of curves may have slid too.
+    """
+    mean, flat = trace.mean, trace.flat
+    k, m = mean.shape
+    directions, counts = np.zeros_like(flat), flat.any(axis=2).sum(axis=1)
+    ends = np.zeros((k, m))
+    for before, after in reversed(_neighbours(mean)):
+        chords = _unit(mean[after] - mean[before])
+        rays = _unit(mean - mean[before]), _unit(mean[after] - mean)
+        between = np.sum(rays[0] * rays[1], axis=1) > _STRAIGHT
+        directions[between, 0] = chords[between]
+        for end, ray in zip((before, after), rays, strict=True):  # The curve goes on as an arc.
+            mirrored = 2 * np.sum(ray * chords, axis=1, keepdims=True) * ray - chords
+            ends[end[between]] = mirrored[between]
+    if cut:
+        rest = ~directions.any(axis=(1, 2))
+        directions[rest, 0] = ends[rest]
+    if m == 3 and 4 * np.sum(counts == 2) > np.sum(counts > 0):  # There is a surface.
+        directions[:, :2] = _local_axes(mean, np.arange(k), _SURFACE_NEIGHBOURS)[:, :2]
+        counts[counts == 1] = 0
+    directions[counts > 0] = flat[counts > 0]
+    return mean, _without(directions)
+
+
+def _listed_curves(X: Any) -> list[list[int]]:
+    """The curves of a `Landmarks` that have points between their ends."""
+    return [curve for curve in getattr(X, "curve_indices", []) if len(curve) > 2]
+
+
+def _with_curves(trace: _Trace, curves: list[list[int]]) -> _Trace:
+    """Points that were digitised along curves are semilandmarks, whatever the shapes show."""
+    flat, mean = trace.flat.copy(), trace.mean
+    for path in curves:
+        flat[path[1:-1]] = 0
+        flat[path[1:-1], 0] = _unit(mean[path[2:]] - mean[path[:-2]])
+    return _Trace(mean, trace.slid or bool(curves), flat)
+
+
+def evident_sliding(X: Any, shapes: Floats, equivalence: _core.Equivalence, mean: Floats | None = None) -> Sliding | None:
+    """How the landmarks of X, which has these shapes, seem to have slid, or None if none did."""
+    trace = _with_curves(_trace(shapes[_some(shapes)], equivalence, mean), _listed_curves(X))
+    return _sliding(trace, cut=False) if trace.slid else None
+
+
+def _share_a_frame(first: Floats, second: Floats) -> bool:
+    """Whether two blocks could be parts of one configuration, as their centres then differ."""
+    if first.shape[2] != second.shape[2]:
+        return False
+    gap = np.abs(first.mean(axis=1) - second.mean(axis=1)).max()
+    return bool(gap > _SAME_CENTRE * np.ptp(first, axis=1).max())
+
+
+def evident_sliding_of_blocks(
+    inputs: tuple[Any, Any], blocks: list[Floats], equivalence: _core.Equivalence
+) -> list[Sliding | None]:
+    """As `evident_sliding`, for two blocks of shapes that may have slid as one configuration."""
+    rows = _some(blocks[0])
+    first, second = (block[rows] for block in blocks)
+    curves = [_listed_curves(X) for X in inputs]
+    own = [_trace(block, equivalence) for block in (first, second)]
+    if _share_a_frame(first, second):
+        k = first.shape[1]
+        joint = _trace(np.concatenate([first, second], axis=1), equivalence)
+        n_flat = [trace.flat.any(axis=2).sum() for trace in (joint, *own)]
+        if joint.slid and n_flat[0] >= n_flat[1] + n_flat[2]:
+            shifted = [[k + landmark for landmark in curve] for curve in curves[1]]
+            mean, projections = _sliding(_with_curves(joint, curves[0] + shifted), cut=False)
+            return [(mean[:k], projections[:k]), (mean[k:], projections[k:])]
+    own = [_with_curves(*pair) for pair in zip(own, curves, strict=True)]
+    slid = any(trace.slid for trace in own)
+    return [_sliding(trace, cut=True) if slid and _can_slide(trace.mean) else None for trace in own]

@@ -1,6 +1,7 @@
 """Phylogenies: read through DendroPy, matched to specimens by id, and pruned to them."""
 
 import os
+import re
 import sys
 from collections import defaultdict
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ from .._support.extras import import_extra
 _NEGLIGIBLE_LENGTH = 1e-12
 _MOST_LISTED = 5
 _RECURSION_LIMIT_LOCK = Lock()
+# NEXUS as programs write it and R reads it: PAML's UTREE, and names such as Aus_(Bus)_cus, unquoted.
+_UNROOTED_TREE = re.compile(r"^(\s*)utree\b", re.IGNORECASE | re.MULTILINE)
+_TRANSLATED_NAME = re.compile(r"^([ \t]*\d+[ \t]+)([^\s'\[,;]*\([^\s'\[,;]*)(?=[ \t]*(?:[,;]|\r?$))", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +74,9 @@ def species_ids(X: Any, ids: ArrayLike | None, n: int) -> list[str]:
     names = np.asarray(ids, dtype=object)
     if names.shape != (n,):
         raise ValueError(f"ids must have shape ({n},), one per specimen, got {names.shape}.")
+    for specimen, name in enumerate(names):
+        if name is None or str(name) in ("", "nan", "<NA>"):
+            raise ValueError(f"ids is missing for specimen {specimen}.")
     return [name.decode() if isinstance(name, bytes) else str(name) for name in names]
 
 
@@ -80,6 +87,7 @@ def as_phylogeny(tree: Any, ids: list[str]) -> Phylogeny:
     """
     parents, lengths, labels = _flatten(_dendropy_tree(tree))
     inner = set(parents)
+    _check_decimal_points(parents, lengths, labels, inner)
     tips = _match({node: name for node, name in enumerate(labels) if node not in inner}, ids)
     if len(tips) < 2:
         raise ValueError(f"A tree needs at least 2 species, but X has {len(tips)}.")
@@ -106,7 +114,9 @@ def _dendropy_tree(tree: Any) -> Any:
         raise
     except Exception as error:  # On damaged text DendroPy raises more than its own errors.
         raise ValueError(f"{source} is not Newick or NEXUS text in UTF-8: {error}") from error
-    if len(trees) != 1:
+    if not trees:
+        raise ValueError(f"{source} holds no tree.")
+    if len(trees) > 1:
         raise ValueError(
             f"{source} holds {len(trees)} trees, not one. "
             "To choose among several, pass an item of dendropy.TreeList.get(...)."
@@ -118,8 +128,11 @@ def _parse(dendropy: Any, text: str) -> Any:
     if not text:
         raise ValueError("it is empty.")
     options: dict[str, Any] = {"schema": "nexus"}
-    if text[:6].upper() != "#NEXUS":
+    if text[:6].upper() == "#NEXUS":
+        text = _TRANSLATED_NAME.sub(r"\1'\2'", _UNROOTED_TREE.sub(r"\1tree", text))
+    else:
         options = {"schema": "newick", "suppress_leaf_node_taxa": True}
+        text += ";" if text.rstrip().endswith(")") else ""
     # DendroPy's parser calls itself once for each level of the tree, in pure Python.
     with _RECURSION_LIMIT_LOCK:
         limit = sys.getrecursionlimit()
@@ -146,6 +159,22 @@ def _flatten(tree: Any) -> tuple[list[int], list[Any], list[str]]:
         [node.edge.length for node in nodes],
         ["" if label is None else str(label) for label in labels],
     )
+
+
+def _check_decimal_points(
+    parents: list[int], lengths: list[Any], labels: list[str], inner: set[int]
+) -> None:
+    """In ``a:1,5`` a parser sees the length 1 and a spare tip, which pruning would then hide."""
+    before: dict[int, Any] = {}  # The length of each node's latest child.
+    for node, (parent, length, label) in enumerate(zip(parents, lengths, labels, strict=True)):
+        whole = before.get(parent)
+        bare = length is None and node not in inner
+        if bare and whole is not None and re.fullmatch(r"\d+([eE][-+]?\d+)?", label):
+            raise ValueError(
+                f"The tree has '{whole:g},{label}', which looks like a length with a decimal comma. "
+                "Write lengths with a decimal point, and give every tip one."
+            )
+        before[parent] = length
 
 
 def _folded(name: str) -> str:
