@@ -24,7 +24,8 @@ void translate_specimen_error(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
   } catch (const SpecimenError& error) {
-    const py::object type = py::module_::import("kendall_ext._support.errors").attr("SpecimenError");
+    const py::object type =
+        py::module_::import("kendall_ext._support.errors").attr("SpecimenError");
     py::set_error(type, type(error.argument(), error.index(), error.reason()));
   }
 }

@@ -2,9 +2,9 @@
 
 #include <cerrno>
 
-#include "support/atomic_write.hpp"
 #include "common.hpp"
 #include "kendall_ext/model_file.hpp"
+#include "support/atomic_write.hpp"
 
 // In Python a Value is None, a bool, int, float or str, a float64 or int64 array, a list, or for an
 // Object a tuple of its type and a dict.
@@ -76,20 +76,29 @@ void bind_storage(py::module_& module) {
 
   module.attr("MODEL_FORMAT_VERSION") = kModelFormatVersion;
 
-  module.def("write_atomically", [](const std::filesystem::path& path, std::string_view bytes) {
-    released(1, [&](auto&) { write_atomically(path, bytes); });
-  }, "path"_a, "data"_a);
+  module.def(
+      "write_atomically",
+      [](const std::filesystem::path& path, std::string_view bytes) {
+        released(1, [&](auto&) { write_atomically(path, bytes); });
+      },
+      "path"_a, "data"_a);
 
-  module.def("write_model_file", [](const std::filesystem::path& path, py::handle tree) {
-    const Value root = to_value(tree);
-    released(1, [&](auto&) { write_model_file(path, root); });
-  }, "path"_a, "tree"_a);
+  module.def(
+      "write_model_file",
+      [](const std::filesystem::path& path, py::handle tree) {
+        const Value root = to_value(tree);
+        released(1, [&](auto&) { write_model_file(path, root); });
+      },
+      "path"_a, "tree"_a);
 
-  module.def("read_model_file", [](const std::filesystem::path& path) {
-    std::uint32_t version = 0;
-    Value root = released(1, [&](auto&) { return read_model_file(path, &version); });
-    return record("version"_a = version, "root"_a = FromValue()(root));
-  }, "path"_a);
+  module.def(
+      "read_model_file",
+      [](const std::filesystem::path& path) {
+        std::uint32_t version = 0;
+        Value root = released(1, [&](auto&) { return read_model_file(path, &version); });
+        return record("version"_a = version, "root"_a = FromValue()(root));
+      },
+      "path"_a);
 }
 
 }  // namespace kendall_ext::bindings

@@ -1,4 +1,5 @@
-// A libFuzzer target for read_model_file and Classifier. From the top folder, with Clang 16 or later:
+// A libFuzzer target for read_model_file and Classifier. From the top folder, with Clang 16 or
+// later:
 //
 //   flags="-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 //   cmake -B build/fuzz -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \

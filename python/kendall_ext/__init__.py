@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from . import distributed as distributed
     from . import io as io
     from . import plot as plot
-    from ._screening.checks import check_landmarks as check_landmarks
-    from ._geometry.replicates import find_replicates as find_replicates
-    from ._kernel_methods.discriminant import ShapeDiscriminant as ShapeDiscriminant
     from ._geometry.curves import resample_curve as resample_curve
     from ._geometry.maps import align as align
     from ._geometry.maps import exp_map as exp_map
@@ -35,17 +32,36 @@ if TYPE_CHECKING:
     from ._geometry.maps import log_map as log_map
     from ._geometry.maps import parallel_transport as parallel_transport
     from ._geometry.maps import procrustes as procrustes
-    from ._statistics.gpa import GPA as GPA
-    from ._screening.imputer import LandmarkImputer as LandmarkImputer
+    from ._geometry.replicates import find_replicates as find_replicates
+    from ._geometry.spline import ThinPlateSpline as ThinPlateSpline
+    from ._kernel_methods.discriminant import ShapeDiscriminant as ShapeDiscriminant
     from ._kernel_methods.kmeans import ShapeKernelKMeans as ShapeKernelKMeans
-    from ._kernel_methods.pca import ShapeKernelPCA as ShapeKernelPCA
-    from ._kernel_methods.ridge import ShapeKernelRidge as ShapeKernelRidge
-    from ._selection.evaluation import evaluate_classifier as evaluate_classifier
-    from ._selection.leave_one_out import leave_one_out as leave_one_out
     from ._kernel_methods.neighbors import ShapeKNeighborsClassifier as ShapeKNeighborsClassifier
     from ._kernel_methods.nystroem import ShapeNystroem as ShapeNystroem
+    from ._kernel_methods.pca import ShapeKernelPCA as ShapeKernelPCA
+    from ._kernel_methods.ridge import ShapeKernelRidge as ShapeKernelRidge
+    from ._morphometrics.outlines import OutlineLandmarks as OutlineLandmarks
+    from ._morphometrics.sliding import SlidingLandmarks as SlidingLandmarks
+    from ._morphometrics.symmetry import BilateralSymmetry as BilateralSymmetry
+    from ._morphometrics.symmetry_anova import symmetry_anova as symmetry_anova
+    from ._screening.checks import check_landmarks as check_landmarks
+    from ._screening.imputer import LandmarkImputer as LandmarkImputer
+    from ._selection.evaluation import evaluate_classifier as evaluate_classifier
+    from ._selection.leave_one_out import leave_one_out as leave_one_out
+    from ._statistics.allometry import AllometryCorrection as AllometryCorrection
+    from ._statistics.anova import shape_anova as shape_anova
+    from ._statistics.gpa import GPA as GPA
+    from ._statistics.integration import integration_test as integration_test
+    from ._statistics.measurement_error import average_replicates as average_replicates
+    from ._statistics.measurement_error import measurement_error as measurement_error
+    from ._statistics.modularity import modularity_test as modularity_test
     from ._statistics.pga import PGA as PGA
+    from ._statistics.phylogeny import ancestral_shapes as ancestral_shapes
+    from ._statistics.phylogeny import phylogenetic_signal as phylogenetic_signal
+    from ._statistics.pls import TwoBlockPLS as TwoBlockPLS
     from ._statistics.regression import GeodesicRegression as GeodesicRegression
+    from ._statistics.tangent_space import TangentSpace as TangentSpace
+    from ._statistics.two_sample import two_sample_test as two_sample_test
     from ._storage import load as load
     from ._storage import load_with_metadata as load_with_metadata
     from ._storage import save as save
@@ -53,22 +69,6 @@ if TYPE_CHECKING:
     from ._svm import ShapeSVC as ShapeSVC
     from ._svm import ShapeSVCCV as ShapeSVCCV
     from ._svm import ShapeSVR as ShapeSVR
-    from ._statistics.tangent_space import TangentSpace as TangentSpace
-    from ._statistics.two_sample import two_sample_test as two_sample_test
-    from ._morphometrics.symmetry import BilateralSymmetry as BilateralSymmetry
-    from ._morphometrics.outlines import OutlineLandmarks as OutlineLandmarks
-    from ._geometry.spline import ThinPlateSpline as ThinPlateSpline
-    from ._morphometrics.sliding import SlidingLandmarks as SlidingLandmarks
-    from ._statistics.pls import TwoBlockPLS as TwoBlockPLS
-    from ._statistics.integration import integration_test as integration_test
-    from ._statistics.modularity import modularity_test as modularity_test
-    from ._statistics.phylogeny import phylogenetic_signal as phylogenetic_signal
-    from ._statistics.phylogeny import ancestral_shapes as ancestral_shapes
-    from ._statistics.anova import shape_anova as shape_anova
-    from ._statistics.measurement_error import measurement_error as measurement_error
-    from ._statistics.measurement_error import average_replicates as average_replicates
-    from ._statistics.allometry import AllometryCorrection as AllometryCorrection
-    from ._morphometrics.symmetry_anova import symmetry_anova as symmetry_anova
     from .io import read_landmarks as read_landmarks
     from .io import write_landmarks as write_landmarks
 

@@ -77,7 +77,8 @@ def test_the_curves_of_a_file_slide_and_are_stored(run):
 @pytest.mark.parametrize(
     "table",
     [
-        '"","before","slide","after"\n' + "".join(f'"{i}",{i},{i + 1},{i + 2}\n' for i in range(4, 17)),
+        '"","before","slide","after"\n'
+        + "".join(f'"{i}",{i},{i + 1},{i + 2}\n' for i in range(4, 17)),
         "sliders\r\n\r\n" + "".join(f"{i + 2};{i + 1},0;{i}\r\n" for i in range(4, 17)),
         "".join(f"{i}  {i + 1} {i + 2}\n" for i in range(4, 17)),
     ],

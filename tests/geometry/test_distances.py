@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kendall_ext as ke
-from helpers.paths import DATA
 from helpers import reference as ref
+from helpers.paths import DATA
 
 METRICS = ["riemannian", "full_procrustes", "partial_procrustes", "embedding"]
 

@@ -1,7 +1,6 @@
 """Alignment, exp and log, geodesics and parallel transport."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest

@@ -113,7 +113,9 @@ def test_subclasses_are_not_individuals(size):
 def test_a_sorted_growth_series_and_species_in_a_trees_order_are_no_video():
     rng = np.random.default_rng(0)
     age = np.sort(rng.random(200))
-    series = X[0] + age[:, None, None] * rng.normal(size=(10, 2)) + rng.normal(0, 0.03, (200, 10, 2))
+    series = (
+        X[0] + age[:, None, None] * rng.normal(size=(10, 2)) + rng.normal(0, 0.03, (200, 10, 2))
+    )
     assert ke.find_replicates(series).max() == 199
     tips = X[:1]
     for _ in range(7):

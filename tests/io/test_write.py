@@ -2,7 +2,6 @@
 
 import csv
 import io
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,9 +64,7 @@ def test_names_that_look_numbered_keep_their_order(tmp_path):
 
 
 def test_curves_are_kept_and_scale_is_not_applied_twice(tmp_path):
-    data = ke.read_landmarks(
-        DATA / "formats/tps_curves_appended_and_scaled.tps"
-    )
+    data = ke.read_landmarks(DATA / "formats/tps_curves_appended_and_scaled.tps")
     ke.write_landmarks(tmp_path / "a.tps", data)
     back = ke.read_landmarks(tmp_path / "a.tps")
     assert_array_equal(back.coords, data.coords)

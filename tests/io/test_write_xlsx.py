@@ -17,7 +17,9 @@ TEXTS += ["mailto:a", "<r><t>a</t></r>", "<r>&</r>", "_x0041_", "a" * 32_767]
 
 
 def cells(path):
-    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    return (
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
 
 
 def test_text_stays_text(tmp_path):

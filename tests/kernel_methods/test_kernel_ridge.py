@@ -11,7 +11,6 @@ import kendall_ext as ke
 from helpers import reference as ref
 from helpers.estimator_contract import scikit_learn_checks
 from kendall_ext._kernel_methods import tuning
-from kendall_ext._support.parameters import as_equivalence
 from kendall_ext._kernel_methods.held_out import Folds
 from kendall_ext._kernel_methods.ridge_solvers import exact_spectrum, solve_by_cholesky
 

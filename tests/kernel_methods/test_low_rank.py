@@ -9,10 +9,8 @@ from sklearn.linear_model import Ridge
 import kendall_ext as ke
 from helpers import reference as ref
 from helpers.estimator_contract import scikit_learn_checks
-from kendall_ext._kernel_methods import expansion
-from kendall_ext._kernel_methods import low_rank
+from kendall_ext._kernel_methods import low_rank, tuning
 from kendall_ext._support import streams
-from kendall_ext._kernel_methods import tuning
 
 MODELS = [
     ke.ShapeDiscriminant(n_centers=30),

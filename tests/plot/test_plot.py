@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kendall_ext as ke
-from kendall_ext import plot
 from helpers.reference import labelled_shapes
+from kendall_ext import plot
 
 LINKS = [(0, 1), (1, 2)]
 AWKWARD = ["$\\nonsense$", "_hidden"]

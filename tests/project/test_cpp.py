@@ -13,9 +13,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import kendall_ext as ke
-from helpers.paths import ROOT
 from helpers import reference as ref
 from helpers.manual import samples
+from helpers.paths import ROOT
 
 SOURCE = ROOT / "cpp"
 ENVIRONMENT = {

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import matplotlib
 import pytest
@@ -14,8 +13,6 @@ from helpers.paths import ROOT
 from kendall_ext.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
 
 
 def check_command(sample, capsys):

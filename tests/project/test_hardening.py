@@ -59,12 +59,20 @@ def modularity(X, **options):
 FUNCTIONS = {
     "ancestral_shapes": lambda X, **options: ke.ancestral_shapes(X, *comb(X), **options).shapes,
     "average_replicates": lambda X, **options: ke.average_replicates(X, labels(X), **options),
-    "integration_test": lambda X, **options: ke.integration_test(X, np.arange(len(X)) % 5, **options).pvalue,
-    "measurement_error": lambda X, **options: ke.measurement_error(X, in_twos(X), labels(X), **options).pvalue,
+    "integration_test": lambda X, **options: (
+        ke.integration_test(X, np.arange(len(X)) % 5, **options).pvalue
+    ),
+    "measurement_error": lambda X, **options: (
+        ke.measurement_error(X, in_twos(X), labels(X), **options).pvalue
+    ),
     "modularity_test": modularity,
-    "phylogenetic_signal": lambda X, **options: ke.phylogenetic_signal(X, *comb(X), **options).pvalue,
+    "phylogenetic_signal": lambda X, **options: (
+        ke.phylogenetic_signal(X, *comb(X), **options).pvalue
+    ),
     "shape_anova": lambda X, **options: ke.shape_anova(X, "y", {"y": labels(X)}, **options).pvalue,
-    "symmetry_anova": lambda X, **options: ke.symmetry_anova(X, in_twos(X), pairs=[[0, 1]], **options).pvalue,
+    "symmetry_anova": lambda X, **options: (
+        ke.symmetry_anova(X, in_twos(X), pairs=[[0, 1]], **options).pvalue
+    ),
     "align": lambda X, **options: ke.align(X, like(X), **options),
     "centroid_size": ke.centroid_size,
     "distance": lambda X, **options: ke.distance(X, like(X), **options),
@@ -88,7 +96,8 @@ FUNCTIONS = {
 ESTIMATORS = [
     name
     for name in ke.__all__
-    if hasattr(getattr(ke, name), "fit") and name not in ("GeodesicRegression", "LandmarkImputer", "OutlineLandmarks")
+    if hasattr(getattr(ke, name), "fit")
+    and name not in ("GeodesicRegression", "LandmarkImputer", "OutlineLandmarks")
 ]
 CALLS = {
     **FUNCTIONS,
@@ -100,7 +109,9 @@ TOLERANT = {
     "OutlineLandmarks": partial(fit_and_use, ke.OutlineLandmarks),
     "LandmarkImputer": partial(fit_and_use, ke.LandmarkImputer),
     "find_replicates": ke.find_replicates,
-    "evaluate_classifier": lambda X, **options: ke.evaluate_classifier(X, labels(X), **options).interval,
+    "evaluate_classifier": lambda X, **options: (
+        ke.evaluate_classifier(X, labels(X), **options).interval
+    ),
     "check_landmarks": lambda X, **options: str(ke.check_landmarks(X, **options)),
 }
 KEEP_UNITS = {"BilateralSymmetry", "SlidingLandmarks"}

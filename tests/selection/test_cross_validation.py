@@ -3,18 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import is_classifier
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
+    LeaveOneGroupOut,
     LeaveOneOut,
     ShuffleSplit,
     StratifiedGroupKFold,
     cross_val_predict,
 )
 from sklearn.pipeline import make_pipeline
-
-from sklearn.base import is_classifier
-from sklearn.model_selection import LeaveOneGroupOut
 
 import kendall_ext as ke
 from helpers import reference as ref

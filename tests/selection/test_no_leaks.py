@@ -35,7 +35,9 @@ def test_replicates_give_chance_accuracy(accuracy):
     assert np.mean([accuracy(*twice_with_coins(seed)) for seed in range(6)]) < 0.6
 
 
-@pytest.mark.parametrize("model", [ke.ShapeSVC(gamma=20.0), ke.ShapeKNeighborsClassifier(3)], ids=str)
+@pytest.mark.parametrize(
+    "model", [ke.ShapeSVC(gamma=20.0), ke.ShapeKNeighborsClassifier(3)], ids=str
+)
 def test_leave_one_out_with_groups_equals_refits(model):
     X, y = ref.labelled_shapes(0, 40, 3)
     groups = np.r_[np.arange(20) // 4, np.arange(20, 40)]
@@ -69,7 +71,9 @@ def test_groups_reach_the_tuning(routing):
             assert len(ke.leave_one_out(model, X, y, groups=groups)) == 40
             assert len(ke.evaluate_classifier(X, y, model, groups=groups).predicted) == 40
         outer = {} if routing else {"groups": groups}
-        scores = cross_validate(Recorder(), X, y, cv=GroupKFold(2), params={"groups": groups}, **outer)
+        scores = cross_validate(
+            Recorder(), X, y, cv=GroupKFold(2), params={"groups": groups}, **outer
+        )
         assert np.isfinite(scores["test_score"]).all()
 
 
@@ -99,7 +103,9 @@ def test_a_series_that_is_sorted_by_its_target_is_held_out_singly():
 def test_the_interval_covers_the_accuracy(size, shared, truth):
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(30), size)
     draws = rng.random((500, len(groups))) < truth
-    intervals = np.array([accuracy_interval(row[groups] if shared else row, groups) for row in draws])
+    intervals = np.array(
+        [accuracy_interval(row[groups] if shared else row, groups) for row in draws]
+    )
     assert np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) >= 0.95
 
 

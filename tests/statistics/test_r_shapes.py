@@ -5,7 +5,6 @@ sets the tolerances of the percentages and statistics.
 """
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest

@@ -14,10 +14,10 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 import kendall_ext as ke
-from helpers.paths import DATA
 from helpers import reference as ref
-from kendall_ext.cli import main
 from helpers.estimators import ESTIMATORS, METHODS, example
+from helpers.paths import DATA
+from kendall_ext.cli import main
 
 VERSIONS = sorted((DATA / "models").glob("v*"))
 TAKE_GAPS = ("LandmarkImputer", "regression_imputer", "ShapeDiscriminant", "low_rank")

@@ -45,7 +45,9 @@ def test_visibility_is_never_a_third_axis():
         ke.ShapeSVC(n_dim=3).fit(VISIBLE, y)
 
 
-@pytest.mark.parametrize("kind", [ke.ShapeSVC, ke.ShapeSVCCV, ke.ShapeDiscriminant, ke.ShapeKernelPCA])
+@pytest.mark.parametrize(
+    "kind", [ke.ShapeSVC, ke.ShapeSVCCV, ke.ShapeDiscriminant, ke.ShapeKernelPCA]
+)
 def test_size_weight_is_refused_on_shapes_of_one_size(kind):
     with pytest.raises(ValueError, match="size_weight=1 would do nothing"):
         kind(size_weight=1).fit(ke.GPA().fit_transform(X).round(5), y)

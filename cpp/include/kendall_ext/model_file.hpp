@@ -70,6 +70,7 @@ void write_model_file(const std::filesystem::path& path, const Value& root);
 /// @param version_out if not null, receives the file's format version.
 /// @throws std::invalid_argument if the file is damaged, truncated, newer or not a model file.
 /// @throws std::system_error if it cannot be read.
-[[nodiscard]] Value read_model_file(const std::filesystem::path& path, std::uint32_t* version_out = nullptr);
+[[nodiscard]] Value read_model_file(const std::filesystem::path& path,
+                                    std::uint32_t* version_out = nullptr);
 
 }  // namespace kendall_ext

@@ -5,9 +5,9 @@
 #include "kendall_ext/execution.hpp"
 #include "kendall_ext/views.hpp"
 
-// Every function that takes shapes throws SpecimenError, a std::invalid_argument, for the first that
-// has a non-finite coordinate or whose landmarks all coincide. Results go to a row-major
-// span of the caller's, which must have exactly the stated size.
+// Every function that takes shapes throws SpecimenError, a std::invalid_argument, for the first
+// that has a non-finite coordinate or whose landmarks all coincide. Results go to a row-major span
+// of the caller's, which must have exactly the stated size.
 
 namespace kendall_ext {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "linalg/small_products.hpp"
 #include "kendall_ext/shapes.hpp"
+#include "linalg/small_products.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
 
@@ -79,8 +79,8 @@ Size Normalizer::rescue(Index i, double* out) const {
   bool overflows = false;
   for (Index j = 0; j < count; ++j) {
     if (!std::isfinite(x[j])) {
-      fail_specimen(name_, i, "has ", std::isnan(x[j]) ? "NaN" : "infinity", " at landmark ",
-           j / m, ".");
+      fail_specimen(name_, i, "has ", std::isnan(x[j]) ? "NaN" : "infinity", " at landmark ", j / m,
+                    ".");
     }
     overflows = overflows || std::isinf(x[j] - x[j % m]);
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "linalg/small_products.hpp"
 #include "kernels/minors.hpp"
+#include "linalg/small_products.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {
@@ -62,7 +62,8 @@ Records::Records(ShapesView shapes, std::string_view name, Equivalence equivalen
   });
 }
 
-Records::Records(const Normalizer& helmert, Index m, Index begin, Index end, Equivalence equivalence)
+Records::Records(const Normalizer& helmert, Index m, Index begin, Index end,
+                 Equivalence equivalence)
     : n_(end - begin), depth_(helmert.size() / m), m_(m), data_(n_ * record_size()) {
   for (Index i = begin; i < end; ++i) write(helmert, i, i - begin, equivalence);
 }

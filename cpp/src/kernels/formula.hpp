@@ -26,7 +26,7 @@ void check_kernel(const Kernel& kernel);
 
 /// Writes kernel(x, x) for each shape, for a kernel from fit_kernel.
 void kernel_diagonal(ShapesView shapes, const Kernel& kernel, std::span<double> out,
- const Execution& execution = {});
+                     const Execution& execution = {});
 
 /// Whether fitting this kernel to n shapes computes all their D², which are then worth keeping.
 [[nodiscard]] bool needs_all_pairs(const Kernel& kernel, Index n);

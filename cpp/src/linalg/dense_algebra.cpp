@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "simd/routines.hpp"
 #include "linalg/lanczos.hpp"
+#include "simd/routines.hpp"
 
 namespace kendall_ext {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "linalg/small_products.hpp"
 #include "linalg/dense_algebra.hpp"
+#include "linalg/small_products.hpp"
 #include "support/random.hpp"
 
 namespace kendall_ext {

@@ -81,7 +81,8 @@ struct Batch {
 
   void compute(Vec* cross, Vec* values) const {
     const bool keep_cross = needs_rotation(formula.measure);
-    const bool minors = !formula.equivalence.allow_reflection && depth >= m();  // Fewer rows have none.
+    const bool minors =
+        !formula.equivalence.allow_reflection && depth >= m();  // Fewer rows have none.
     for (Index p = 0; p < n_panels; ++p) {
       multiply<M>(rows, n_rows, panel(p), depth, m(), cross + p * n_rows * m() * m(),
                   keep_cross ? nullptr : values + p * n_rows, minors);

@@ -177,7 +177,8 @@ void GeodesicSubspace::approach(const Batch& batch, std::array<bool, kBatch> set
 /// A remote shape can have several locally nearest points. Searches for those again from its
 /// logarithm and from far out on both sides of the newest direction, and keeps the nearest.
 void GeodesicSubspace::restart(const Batch& batch, double* scratch) const {
-  if (m_ <= 2 && !shapes_.space().equivalence.allow_reflection) return;  // Then it is an eigenproblem.
+  if (m_ <= 2 && !shapes_.space().equivalence.allow_reflection)
+    return;  // Then it is an eigenproblem.
   std::array<bool, kBatch> near{};
   near.fill(true);
   for (Index i = 0; i < batch.count; ++i) {

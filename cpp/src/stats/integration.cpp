@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "kendall_ext/covariation.hpp"
 #include "stats/centred_block.hpp"
@@ -13,59 +14,83 @@ constexpr double kReportedTolerance = 1e-13;
 /// one moves r by far less than it varies between permutations.
 constexpr double kPermutedTolerance = 1e-4;
 
-/// Each row's squared length off the leading principal components, or all 0 if nothing lies there.
+/// Moves the rows' origin from their mean to their spatial median, by Weiszfeld's iteration.
+void subtract_median(Index n, Index p, double* rows) {
+  constexpr int kSteps = 8;  // The centre need only be free of the few noisiest rows.
+  const double least = 1e-6 * length(rows, n * p) / std::sqrt(n);  // For a row at the centre.
+  for (int step = 0; step < kSteps; ++step) {
+    std::vector<double> sum(p);
+    double total = 0;
+    for (Index i = 0; i < n; ++i) {
+      const double weight = 1 / std::max(length(rows + i * p, p), least);
+      add_scaled(weight, rows + i * p, p, sum.data());
+      total += weight;
+    }
+    for (Index i = 0; i < n; ++i) add_scaled(-1 / total, sum.data(), p, rows + i * p);
+  }
+}
+
+/// Each row's length, with its two leading principal components shrunk to the size of the rest.
 ///
 /// Those components hold the differences between clusters, which the test should see. They are
 /// found from the rows at unit length, or the noisy specimens would themselves be the components.
 std::vector<double> spreads_of(MatrixView rows, const DenseAlgebra& algebra) {
-  constexpr Index kLeadingComponents = 2;
+  constexpr Index kShrunk = 2;
+  constexpr double kNothingLeft = 1e-10;
   const Index n = rows.rows;
   const Index p = rows.columns;
-  if (std::min(n, p) <= 3 * kLeadingComponents) return std::vector<double>(n);
   Buffer units(n * p);
   std::vector<double> spreads(n);
   for (Index i = 0; i < n; ++i) {
-    const double* row = rows.data + i * p;
-    spreads[i] = inner(row, row, p);
-    std::copy_n(row, p, &units[i * p]);
-    if (spreads[i] > 0) rescale(1 / std::sqrt(spreads[i]), p, &units[i * p]);
+    spreads[i] = length(rows.data + i * p, p);
+    std::copy_n(rows.data + i * p, p, &units[i * p]);
+    if (spreads[i] > 0) rescale(1 / spreads[i], p, &units[i * p]);
   }
-  const double largest = std::ranges::max(spreads);
-  const GramSpectrum spectrum = algebra.gram_spectrum({units.data(), n, p}, kLeadingComponents);
+  if (std::min(n, p) <= kShrunk) return spreads;
+  const GramSpectrum spectrum = algebra.gram_spectrum({units.data(), n, p}, kShrunk + 1);
+  const double typical = spectrum.values[kShrunk] / 3;  // The third is the largest of the rest.
+  if (!(typical > kNothingLeft * spectrum.values[0])) return spreads;
   for (Index i = 0; i < n; ++i) {
     double left = 1;
-    for (Index c = 0; c < kLeadingComponents; ++c) {
-      const double score =
-          spectrum.of_rows ? spectrum.vectors[c * n + i] * std::sqrt(std::abs(spectrum.values[c]))
-                           : inner(&units[i * p], &spectrum.vectors[c * p], p);
-      left -= score * score;
+    for (Index c = 0; c < kShrunk; ++c) {
+      const double score = spectrum.of_rows
+                               ? spectrum.vectors[c * n + i] * std::sqrt(spectrum.values[c])
+                               : inner(&units[i * p], &spectrum.vectors[c * p], p);
+      left -= score * score * (1 - typical / spectrum.values[c]);
     }
-    spreads[i] *= left;
+    spreads[i] *= std::sqrt(std::max(left, 0.0));
   }
-  constexpr double kNothingLeft = 1e-10;
-  if (std::ranges::max(spreads) < kNothingLeft * largest) spreads.assign(n, 0);
   return spreads;
 }
 
-/// Sorts the rows into strata by the size of the group that each is the mean of, and then by
-/// spread.
+/// The rows divided by their spreads, much as in a spatial sign test.
 ///
-/// Rows that are noisy in one block are often noisy in the other. Free permutation would take that
-/// for covariation, and permutation within these strata does not. As they depend on one block
-/// alone, the test stays exact for independent blocks.
-std::vector<Index> strata_of(const std::vector<double>& spreads, const Units& groups) {
-  constexpr Index kStratumSize = 5;  // Smaller strata leave too many rows in place, and cost power.
-  const Index n = std::ssize(spreads);
-  const Index count = std::max(n / kStratumSize, Index{1});
-  const auto key = [&](Index i) { return std::pair(groups[i].size(), spreads[i]); };
-  std::vector<Index> order = first_indices(n);
-  std::ranges::sort(order, {}, key);  // Ties share a stratum, so their order is of no account.
-  std::vector<Index> strata(n);
-  for (Index rank = 1; rank < n; ++rank) {
-    const bool tied = key(order[rank]) == key(order[rank - 1]);
-    strata[order[rank]] = tied ? strata[order[rank - 1]] : rank * count / n;
+/// Rows that are noisy in one block are often noisy in the other, which permutation would take for
+/// covariation. It is enough that one block no longer shows which they are. As the weights depend
+/// on that block alone, the test stays exact for independent blocks.
+/// @param centred whether the rows are deviations from their mean, and not contrasts.
+Buffer evened(MatrixView rows, bool centred, const DenseAlgebra& algebra) {
+  constexpr double kQuietShare = 0.15;   // These rows share a divisor: enlarging them costs power.
+  constexpr double kLeastSpread = 1e-6;  // Of the largest, for when that many rows are the centre.
+  const Index n = rows.rows;
+  const Index p = rows.columns;
+  Buffer even(n * p);
+  std::copy_n(rows.data, n * p, even.data());
+  if (centred) subtract_median(n, p, even.data());
+  const std::vector<double> spreads = spreads_of({even.data(), n, p}, algebra);
+  std::vector<double> sorted = spreads;
+  std::ranges::sort(sorted);
+  const double least = std::max(sorted[static_cast<Index>(kQuietShare * static_cast<double>(n))],
+                                kLeastSpread * sorted.back());
+  std::vector<double> sum(p);
+  for (Index i = 0; i < n; ++i) {
+    rescale(1 / std::max(spreads[i], least), p, &even[i * p]);
+    add_scaled(1, &even[i * p], p, sum.data());
   }
-  return strata;
+  for (Index i = 0; centred && i < n; ++i) {
+    add_scaled(-1 / static_cast<double>(n), sum.data(), p, &even[i * p]);
+  }
+  return even;
 }
 
 }  // namespace
@@ -78,7 +103,6 @@ IntegrationResult integration_test(const BlockView& x, const BlockView& y,
   CentredBlock first(x, "X", equivalence_of(options), runner);
   CentredBlock second(y, "Y", equivalence_of(options), runner);
   check_paired(first, second, "Y");
-  const Units groups(options.groups, first.matrix().rows);
   for (CentredBlock* block : {&first, &second}) {
     block->ignore_sliding(runner);
     block->make_independent(options);
@@ -87,12 +111,15 @@ IntegrationResult integration_test(const BlockView& x, const BlockView& y,
   const Condensed wide((first_is_wider ? first : second).matrix(), algebra);
   const Condensed narrow((first_is_wider ? second : first).matrix(), algebra);
   const Index n = wide.matrix().rows;
-  const Shuffle shuffle(Units({}, n), strata_of(spreads_of(wide.matrix(), algebra), groups));
-  const PlsCorrelation correlate(wide.matrix(), narrow.matrix(), algebra, runner);
-
   double statistic = 0;
+  PlsCorrelation(wide.matrix(), narrow.matrix(), algebra, runner)(first_indices(n),
+                                                                  kReportedTolerance, &statistic);
+
+  const Buffer even = evened(wide.matrix(), options.tree.parents.empty(), algebra);
+  const PlsCorrelation correlate({even.data(), n, wide.matrix().columns}, narrow.matrix(), algebra,
+                                 runner);
+  const Shuffle shuffle(n);
   double observed = 0;
-  correlate(first_indices(n), kReportedTolerance, &statistic);
   correlate(first_indices(n), kPermutedTolerance, &observed);
   const auto score = [&](const PermutationBatch& batch) {
     correlate(batch.orders(shuffle), kPermutedTolerance, batch.statistics);

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "geometry/horizontal.hpp"
-#include "linalg/minimize.hpp"
 #include "linalg/dense_algebra.hpp"
+#include "linalg/minimize.hpp"
 #include "stats/geodesic_subspace.hpp"
 #include "stats/permutations.hpp"
 #include "stats/tangent_sample.hpp"
@@ -91,8 +91,8 @@ void fit_tangent(const TangentSample& sample, const DenseAlgebra& algebra, PgaRe
 void fit_exact(ShapesView shapes, const Values& sums, double total, const MeanOptions& search,
                PgaResult& result, Runner& runner) {
   const Index size = shapes.k * shapes.m;
-  GeodesicSubspace subspace(shapes, result.mean.data(), result.n_components,
-                            equivalence_of(result), runner);
+  GeodesicSubspace subspace(shapes, result.mean.data(), result.n_components, equivalence_of(result),
+                            runner);
   const Complement complement(result);
   Values starts = result.components;  // What the exact components so far leave of each.
   const double rounding = 1e-14 * std::sqrt(total * static_cast<double>(shapes.n));

@@ -130,8 +130,8 @@ class Decoder {
   Value value(int depth) {
     if (depth > kMaxDepth) damaged("it is nested too deeply");
     if (++n_values_ % kValuesPerCheck == 0) {
- require_memory(kBytesPerValue * static_cast<double>(n_values_), name_);
-};
+      require_memory(kBytesPerValue * static_cast<double>(n_values_), name_);
+    };
     switch (number<std::uint8_t>()) {
       case 0:
         return {};

@@ -1,5 +1,5 @@
-from .support import Equivalence
 from .._support.arrays import Floats
+from .support import Equivalence
 
 class MeanResult:
     mean: Floats
@@ -19,9 +19,7 @@ class MeanOptions:
 def frechet_mean(
     X: Floats, weights: Floats | None, options: MeanOptions, n_threads: int
 ) -> MeanResult: ...
-def procrustes_mean(
-    X: Floats, scale: bool, options: MeanOptions, n_threads: int
-) -> MeanResult: ...
+def procrustes_mean(X: Floats, scale: bool, options: MeanOptions, n_threads: int) -> MeanResult: ...
 def procrustes(
     X: Floats, target: Floats, scale: bool, equivalence: Equivalence, n_threads: int
 ) -> ProcrustesFit: ...

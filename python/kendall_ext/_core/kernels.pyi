@@ -1,7 +1,7 @@
 from enum import Enum
-from .support import Equivalence
-from .._support.arrays import Floats
 
+from .._support.arrays import Floats
+from .support import Equivalence
 
 class KernelType(Enum):
     gaussian = 0
@@ -20,7 +20,15 @@ class Kernel:
     divisor: float | None
     equivalence: Equivalence
     is_stationary: bool  # Whether it is a function of distance, and so has a gamma.
-    def __init__(self, type: KernelType, gamma: float | None, degree: int, coef0: float, equivalence: Equivalence, divisor: float | None = None) -> None: ...
+    def __init__(
+        self,
+        type: KernelType,
+        gamma: float | None,
+        degree: int,
+        coef0: float,
+        equivalence: Equivalence,
+        divisor: float | None = None,
+    ) -> None: ...
     def with_scale(self, gamma: float | None, divisor: float | None = None) -> Kernel: ...
 
 class DistanceOptions:
@@ -33,7 +41,7 @@ class KernelExpansion:
         kernel: Kernel,
         coefficients: Floats,
         intercept: Floats,
-        n_threads: int
+        n_threads: int,
     ) -> None: ...
     def evaluate(self, X: Floats, n_threads: int) -> Floats: ...
 

@@ -7,9 +7,7 @@ class Neighbors:
 
 class NeighborIndex:
     def __init__(self, X: Floats, options: DistanceOptions, n_threads: int) -> None: ...
-    def query(
-        self, X: Floats | None, n_neighbors: int, n_threads: int
-    ) -> Neighbors: ...
+    def query(self, X: Floats | None, n_neighbors: int, n_threads: int) -> Neighbors: ...
     def vote(
         self,
         X: Floats | None,
@@ -17,5 +15,5 @@ class NeighborIndex:
         labels: Indices,
         n_classes: int,
         by_distance: bool,
-        n_threads: int
+        n_threads: int,
     ) -> Floats: ...

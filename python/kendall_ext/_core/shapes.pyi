@@ -1,5 +1,5 @@
-from .support import Equivalence
 from .._support.arrays import Floats
+from .support import Equivalence
 
 def centroid_size(X: Floats, n_threads: int) -> Floats: ...
 def preshape(X: Floats, helmert: bool, n_threads: int) -> Floats: ...

@@ -3,25 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, Self, TypeVar, cast, dataclass_transform
+from typing import Any, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from .._support.arrays import from_columns, named_columns
-from .._support.streams import subsample
-from .._support.parameters import generator
-from .guards import refuse_one_shape_in_calibration, require_varying_sizes
-from .._support.parameters import as_equivalence
-from .._support.streams import ShapeStream, is_large, is_small
 from .. import _core
-from .._support.arrays import Floats, Indices, as_floats, as_shapes, from_flat_rows
+from .._support.arrays import (
+    Floats,
+    Indices,
+    as_floats,
+    as_shapes,
+    from_columns,
+    from_flat_rows,
+    named_columns,
+)
+from .._support.parameters import as_equivalence, generator, kernel_options, threads
+from .._support.streams import ShapeStream, is_large, is_small, subsample
 from .docstrings import PARAMETERS
-from .._support.parameters import kernel_options, threads
+from .guards import refuse_one_shape_in_calibration, require_varying_sizes
 
 _Class = TypeVar("_Class", bound=type)
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])

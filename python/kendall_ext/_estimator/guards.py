@@ -27,7 +27,9 @@ def refuse_one_shape_in_calibration() -> None:
     It would repeat our one answer k times. It passes X on unchanged, so only the stack tells.
     """
     frame: FrameType | None = sys._getframe(1)
-    while frame and (module := frame.f_globals.get("__name__", "")).startswith(("kendall_ext", "sklearn")):
+    while frame and (module := frame.f_globals.get("__name__", "")).startswith(
+        ("kendall_ext", "sklearn")
+    ):
         if module == "sklearn.calibration":
             raise ValueError(
                 "X is one (k, m) shape, which CalibratedClassifierCV takes for k specimens; "

@@ -21,7 +21,10 @@ _CUT = 0.5  # A step this long starts another recording, if it is also ...
 _JUMP = 4.0  # ... this many usual steps.
 # The least rises from lag 1 to 2 and from 2 to 4. Noise has 1, a random walk 1.41 and a line 2.
 _SLOW_RISES = (1.05, 1.05)
-_FAST_RISES = (1.5, 1.15)  # Long steps must be nearly straight, as species in a tree's order are not.
+_FAST_RISES = (
+    1.5,
+    1.15,
+)  # Long steps must be nearly straight, as species in a tree's order are not.
 _WHOLE_RISE = 1.6  # Over all lags.
 _ROUNDING = 1e-9  # Added to distances, so that copies have a rise of 1.
 _FEWEST_RECORDINGS = 3  # One each for the outer test, the inner test and training.

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from .._support.parameters import as_equivalence
 from .. import _core
 from .._support.arrays import Floats, as_floats, as_shapes, as_vector
 from .._support.iteration import mean_options, warn_unless
-from .._support.parameters import flag, threads
+from .._support.parameters import as_equivalence, flag, threads
 
 
 class ProcrustesResult(NamedTuple):

@@ -52,7 +52,9 @@ def components(n: int, links: list[Links]) -> Indices:
     return root
 
 
-def _regions(shapes: Floats, rows: Indices, options: _core.DistanceOptions, n_threads: int) -> Iterator[Indices]:
+def _regions(
+    shapes: Floats, rows: Indices, options: _core.DistanceOptions, n_threads: int
+) -> Iterator[Indices]:
     """Halves the rows by their distance from a remote shape, until each part can be searched."""
     if len(rows) <= _LARGEST_SEARCH:
         yield rows
@@ -65,7 +67,9 @@ def _regions(shapes: Floats, rows: Indices, options: _core.DistanceOptions, n_th
         yield from _regions(shapes, np.sort(half), options, n_threads)
 
 
-def _nearest(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> tuple[Floats, Indices]:
+def _nearest(
+    shapes: Floats, equivalence: _core.Equivalence, n_threads: int
+) -> tuple[Floats, Indices]:
     options = _core.DistanceOptions(_core.Metric.embedding, equivalence)
     n, count = len(shapes), min(_NEIGHBORS, len(shapes) - 1)
     distances, neighbors = np.empty((n, count)), np.empty((n, count), np.intp)
@@ -123,7 +127,9 @@ def _significant_sets(distances: Floats, neighbors: Indices, known: Indices) -> 
 def _reciprocal_pairs(nearest: Indices, known: Indices) -> list[Indices]:
     """The pairs of each other's nearest neighbours, if they are more than chance gives."""
     rows = np.arange(len(nearest))
-    firsts = np.flatnonzero((nearest[nearest] == rows) & (rows < nearest) & (known != known[nearest]))
+    firsts = np.flatnonzero(
+        (nearest[nearest] == rows) & (rows < nearest) & (known != known[nearest])
+    )
     margin = len(rows) ** -0.5  # A little over two standard deviations of their share.
     if 2 * len(firsts) / len(rows) <= _RECIPROCAL_BY_CHANCE + margin:
         return []
@@ -144,7 +150,10 @@ def _filed_in_rounds(nearest: Indices, rows: Indices) -> list[Indices]:
         side_by_side = [(rows + s) // rounds == (partners + s) // rounds for s in (0, rounds // 2)]
         for (fits, shifted), sets in (
             (side_by_side, np.arange(n).reshape(-1, rounds)),
-            ([lags == n // rounds, np.abs(lags - n // rounds) == 1], np.arange(n).reshape(rounds, -1).T),
+            (
+                [lags == n // rounds, np.abs(lags - n // rounds) == 1],
+                np.arange(n).reshape(rounds, -1).T,
+            ),
         ):
             wins, losses = np.count_nonzero(fits & ~shifted), np.count_nonzero(shifted & ~fits)
             if wins > 2 * losses and wins - losses > _CLEAR_Z * np.sqrt(wins + losses):
@@ -164,7 +173,12 @@ def _are_classes(sets: Indices, labels: Indices) -> Mask:
 
 
 def near_copies(
-    shapes: Floats, known: Indices, labels: Indices, blocks: Indices | None, equivalence: _core.Equivalence, n_threads: int
+    shapes: Floats,
+    known: Indices,
+    labels: Indices,
+    blocks: Indices | None,
+    equivalence: _core.Equivalence,
+    n_threads: int,
 ) -> Indices:
     """For each specimen, the first member of its set of copies and near-copies.
 

@@ -2,10 +2,9 @@
 
 from numpy.typing import ArrayLike
 
-from .._support.parameters import as_equivalence
 from .. import _core
 from .._support.arrays import Floats, as_shapes
-from .._support.parameters import distance_options, kernel_options, threads
+from .._support.parameters import as_equivalence, distance_options, kernel_options, threads
 
 
 def _both(X: ArrayLike, Y: ArrayLike | None, n_dim: int | None) -> tuple[Floats, Floats | None]:
@@ -36,7 +35,9 @@ def distance(
     """
     x, single_x = as_shapes(X, "X", n_dim)
     y, single_y = as_shapes(Y, "Y", n_dim)
-    result = _core.distance(x, y, distance_options(metric, as_equivalence(allow_reflection)), threads(n_jobs))
+    result = _core.distance(
+        x, y, distance_options(metric, as_equivalence(allow_reflection)), threads(n_jobs)
+    )
     return result[0] if single_x and single_y else result
 
 
@@ -86,5 +87,7 @@ def kernel_matrix(
     size_weight : float
         How much size counts in the gaussian and laplacian kernels. The unit of length drops out.
     """
-    options = kernel_options(kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight))
+    options = kernel_options(
+        kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight)
+    )
     return _core.kernel_matrix(*_both(X, Y, n_dim), options, threads(n_jobs))

@@ -53,7 +53,9 @@ def groups_with_company(groups: Indices) -> list[Indices]:
     return np.split(rows, np.cumsum(sizes[sizes > 1]))[:-1]
 
 
-def known_groups(X: Any, n: int, groups: ArrayLike | None, ids: ArrayLike | None = None) -> Indices | None:
+def known_groups(
+    X: Any, n: int, groups: ArrayLike | None, ids: ArrayLike | None = None
+) -> Indices | None:
     """Codes that merge the given groups with equal ids, or None if neither relates anything.
 
     The ids default to those of a `Landmarks`. Empty ones, and one that all share, say nothing.

@@ -2,10 +2,9 @@
 
 from numpy.typing import ArrayLike
 
-from .._support.parameters import as_equivalence
 from .. import _core
 from .._support.arrays import Floats, as_shapes
-from .._support.parameters import flag, threads
+from .._support.parameters import as_equivalence, flag, threads
 
 
 def centroid_size(X: ArrayLike, *, n_dim: int | None = None, n_jobs: int | None = None) -> Floats:

@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from dataclasses import field
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from typing import ClassVar
-from .._geometry.replicates import known_groups
 from .. import _core
 from .._estimator.base import KernelEstimator, estimator, fitting
 from .._estimator.labels import Labels, encode_labels
+from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_floats
 from .._support.parameters import Seed, integer
 from .._support.threads import serial_below

@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .. import _core
 from .._support.arrays import Floats, Indices
-from .._support.parameters import distance_options
 
 _CHUNK_NUMBERS = 2**19  # 4 MB, which stays in the cache.
 

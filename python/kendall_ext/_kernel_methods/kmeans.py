@@ -9,18 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from .._support.parameters import Seed
-from .._support.streams import subsample
-from .expansion import Expansion, expansion_of
-from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
-from .preimages import fit_preimages, group_means, preimages
-from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
-from .._support.arrays import Floats, Indices
 from .._estimator.base import KernelEstimator, estimator, fitting
-from .._support.parameters import generator, integer
+from .._support.arrays import Floats, Indices
+from .._support.parameters import Seed, generator, integer
 from .._support.streams import ShapeStream
+from .expansion import Expansion, expansion_of
+from .low_rank import draw_span, require_matrices
+from .preimages import group_means
 
 _FEWEST_COMPONENTS = 100  # Principal components in which a low-rank fit clusters its sample.
 

@@ -5,7 +5,7 @@ blocks, which is the same whether the blocks come from memory, a file or a clust
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np

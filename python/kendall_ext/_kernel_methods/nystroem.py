@@ -7,18 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._support.parameters import Seed
-from .._support.streams import subsample
-from .expansion import Expansion, expansion_of
-from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
-from .preimages import fit_preimages, group_means, preimages
-from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
-from .._support.arrays import Floats
 from .._estimator.base import KernelEstimator, estimator, fitting
+from .._support.arrays import Floats
+from .._support.parameters import Seed, generator, integer
+from .._support.streams import subsample
 from .._support.threads import serial_below
-from .._support.parameters import generator, integer
+from .expansion import Expansion, expansion_of
+from .low_rank import SAMPLE_SIZE
+from .spectra import rounding_noise, significant_eigenpairs
 
 
 @estimator

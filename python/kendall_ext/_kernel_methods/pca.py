@@ -9,20 +9,17 @@ from scipy.linalg import blas
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._support.parameters import Seed
-from .._support.streams import subsample
+from .. import _core
+from .._estimator.base import KernelEstimator, estimator, fitting
+from .._support.arrays import Floats
+from .._support.lapack import leading_eigenpairs
+from .._support.parameters import Seed, choice, generator, integer
+from .._support.streams import ShapeStream
+from .._support.threads import serial_below
 from .expansion import Expansion, expansion_of
 from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
-from .preimages import fit_preimages, group_means, preimages
-from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
-from .. import _core
-from .._support.arrays import Floats
-from .._estimator.base import KernelEstimator, estimator, fitting
-from .._support.threads import serial_below
-from .._support.lapack import leading_eigenpairs
-from .._support.parameters import choice, generator, integer
-from .._support.streams import ShapeStream
+from .preimages import fit_preimages, preimages
+from .spectra import double_center, largest_entry_signs, rounding_noise
 
 _SOLVERS = ("auto", "dense", "truncated")
 
@@ -47,9 +44,7 @@ def _lanczos(K: Floats, count: int, start: Floats) -> tuple[Floats, Floats] | No
 
 
 @estimator
-class ShapeKernelPCA(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator
-):
+class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
     """Kernel principal component analysis of shapes.
 
     Each component's sign makes its largest training score positive.
@@ -119,7 +114,9 @@ class ShapeKernelPCA(
         self.shapes_, self.dual_coef_ = shapes, np.ascontiguousarray(coefficients)
         self.intercept_ = -means @ coefficients
         scores = self._with_zeros(vectors * np.sqrt(values))
-        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(shapes, scores, self._equivalence, self._threads, orthogonal=True)
+        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(
+            shapes, scores, self._equivalence, self._threads, orthogonal=True
+        )
         return scores
 
     def _fit_in_span(self, stream: ShapeStream, count: int | None) -> None:
@@ -141,7 +138,9 @@ class ShapeKernelPCA(
         coefficients = self._with_zeros(spectrum.to_dual[:, : len(values)] * signs)
         self.shapes_, self.dual_coef_ = span.task.centers, np.ascontiguousarray(coefficients)
         self.intercept_ = -spectrum.kernel_means @ coefficients
-        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(sample, self._with_zeros(scores * signs), self._equivalence, self._threads)
+        self.preimage_coef_, self.preimage_intercept_ = fit_preimages(
+            sample, self._with_zeros(scores * signs), self._equivalence, self._threads
+        )
 
     @fitting
     @serial_below(1500)

@@ -40,7 +40,12 @@ def group_means(
 
 
 def fit_preimages(
-    shapes: Floats, scores: Floats, equivalence: _core.Equivalence, n_threads: int, *, orthogonal: bool = False
+    shapes: Floats,
+    scores: Floats,
+    equivalence: _core.Equivalence,
+    n_threads: int,
+    *,
+    orthogonal: bool = False,
 ) -> tuple[Floats, Floats]:
     """The slopes, one row a score, and the intercept, for the k·m coordinates and the log size.
 

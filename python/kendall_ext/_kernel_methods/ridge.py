@@ -1,28 +1,23 @@
 """Kernel ridge regression of numbers on shapes."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from typing import ClassVar
-from .._geometry.replicates import known_groups
-from .._support.parameters import Seed
-from .._support.streams import subsample
-from .expansion import Expansion, expansion_of
-from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
-from .preimages import fit_preimages, group_means, preimages
-from .spectra import double_center, largest_entry_signs, rounding_noise, significant_eigenpairs
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 from .. import _core
-from .._support.arrays import Floats, as_floats
 from .._estimator.base import KernelEstimator, estimator, fitting
+from .._geometry.replicates import known_groups
+from .._support.arrays import Floats, as_floats
+from .._support.parameters import Seed, flag
 from .._support.threads import serial_below
+from .expansion import Expansion, expansion_of
 from .held_out import Folds
-from .._support.parameters import flag
+from .low_rank import require_matrices
 from .ridge_solvers import solve_by_cholesky
+from .tuning import RidgeOptions, Sample, Targets, fit_ridge
 
 
 class _Numbers(Targets):

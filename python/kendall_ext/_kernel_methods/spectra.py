@@ -29,5 +29,3 @@ def double_center(K: Floats) -> Floats:
     K -= means
     K -= (means - means.mean())[:, np.newaxis]
     return means
-
-

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .. import _core
+from .._geometry.replicates import is_sorted, relate
 from .._support.arrays import Floats, Indices
 from .._support.parameters import generator, number
 from .._support.streams import ShapeStream, subsample
-from .._geometry.replicates import is_sorted, relate
 from .held_out import Folds
 from .low_rank import SAMPLE_SIZE, Span, center_count, require_matrices
 from .ridge_solvers import Solution, Spectrum, exact_spectrum, solve_by_cholesky
@@ -117,7 +117,9 @@ class _Problem:
         """Codes for these training shapes, equal for those that are held out together."""
         if len(indices) < 2:
             raise ValueError("Holding a specimen out needs at least two, but X has 1 sample.")
-        known, labels = (None if a is None else a[indices] for a in (self.known, self.targets.labels))
+        known, labels = (
+            None if a is None else a[indices] for a in (self.known, self.targets.labels)
+        )
         equivalence = self.options.kernel.equivalence
         ordered = labels is None and is_sorted(self.targets.values[indices])
         n_threads = self.stream.n_threads
@@ -221,7 +223,12 @@ def _fit_exactly(problem: _Problem, hold_out: bool) -> RidgeFit:
 
 
 def fit_ridge(
-    stream: ShapeStream, targets: Targets, known: Indices | None, options: RidgeOptions, *, hold_out: bool
+    stream: ShapeStream,
+    targets: Targets,
+    known: Indices | None,
+    options: RidgeOptions,
+    *,
+    hold_out: bool,
 ) -> RidgeFit:
     """Tune and fit. With `hold_out`, the result has a sample and held-out predictions for it."""
     fit = _fit_exactly if options.n_centers is None else _fit_in_span

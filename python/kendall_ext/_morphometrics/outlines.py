@@ -4,11 +4,10 @@ from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 
-from .._estimator.transformer import ShapeTransformer
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import ShapeTransformer
 from .._support.arrays import Floats, Indices, as_floats, as_shapes
 from .._support.errors import SpecimenError
 from .._support.parameters import integer

@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from .._estimator.transformer import LandmarkEditor
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import LandmarkEditor
 from .._support.arrays import Floats, Indices
 from .._support.iteration import warn_unless
 from .._support.parameters import integer, member, number

@@ -4,11 +4,10 @@ from dataclasses import field
 from typing import Self
 
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
 
-from .._estimator.transformer import LandmarkEditor
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import LandmarkEditor
 from .._geometry.mirror import partners, resolve_pairs
 from .._support.arrays import Floats
 

@@ -4,12 +4,11 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from .._estimator.transformer import LandmarkEditor
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import LandmarkEditor
 from .._geometry.mirror import check_pairs, is_auto, pairs_for, partners
 from .._support.arrays import Floats, Mask, present
 from .._support.errors import SpecimenError, renumbered

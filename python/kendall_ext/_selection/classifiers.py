@@ -25,7 +25,9 @@ def _best_neighbors(shapes: Floats, labels: Labels, folds: Any, options: dict[st
     scores = np.zeros(len(counts))
     for train, test in folds:
         model: Any = ShapeKNeighborsClassifier(**options).fit(shapes[train], labels[train])
-        scores += [model.set_params(n_neighbors=c).score(shapes[test], labels[test]) for c in counts]
+        scores += [
+            model.set_params(n_neighbors=c).score(shapes[test], labels[test]) for c in counts
+        ]
     return ShapeKNeighborsClassifier(counts[scores.argmax()], **options).fit(shapes, labels)
 
 

@@ -9,8 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
-from .._estimator.folds import require_groups_in_classes
-from .._estimator.folds import Folds, require_testable_classes, stratified_folds
+from .._estimator.folds import (
+    Folds,
+    require_groups_in_classes,
+    require_testable_classes,
+    stratified_folds,
+)
 from .._estimator.labels import Labels, encode_labels
 from .._geometry.replicates import known_groups, relate
 from .._kernel_methods.discriminant import ShapeDiscriminant
@@ -104,7 +108,9 @@ def cross_validate(
             if progress:
                 progress(done / len(folds))
     correct = predicted == labels
-    return Evaluation(float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds)
+    return Evaluation(
+        float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds
+    )
 
 
 def evaluate_classifier(
@@ -151,4 +157,6 @@ def evaluate_classifier(
     known = known_groups(X, len(shapes), groups)
     related = relate(shapes, known, codes, as_equivalence(allow_reflection), threads(n_jobs)).codes
     options: dict[str, Any] = {"allow_reflection": allow_reflection, "n_jobs": n_jobs}
-    return cross_validate(model, shapes, classes[codes], related, LandmarkImputer(**options), (), options, verbose)
+    return cross_validate(
+        model, shapes, classes[codes], related, LandmarkImputer(**options), (), options, verbose
+    )

@@ -6,13 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
-from .._geometry.replicates import is_sorted
-from .._estimator.folds import require_groups_in_classes
-from .._support.arrays import as_floats
 from .._estimator.base import ShapeEstimator
-from .._geometry.replicates import groups_with_company
+from .._estimator.folds import require_groups_in_classes
 from .._estimator.labels import Labels, one_per_specimen
-from .._geometry.replicates import encode, known_groups, relate
+from .._geometry.replicates import encode, groups_with_company, is_sorted, known_groups, relate
 from .._statistics.regression import GeodesicRegression
 from .._support.arrays import Indices, as_floats, as_shapes
 from .._support.errors import SpecimenError, renumbered
@@ -33,11 +30,18 @@ def _related(estimator: Any, X: Any, targets: Labels, groups: ArrayLike | None) 
     labels = encode(targets, "y", n) if is_classifier(estimator) else None
     ordered = labels is None and is_sorted(X if name == "y" else targets)
     last = ours[-1]
-    return relate(shapes, known, labels, last._equivalence, last._threads, sorted_by_value=ordered).codes
+    return relate(
+        shapes, known, labels, last._equivalence, last._threads, sorted_by_value=ordered
+    ).codes
 
 
 def leave_one_out(
-    estimator: Any, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, verbose: bool = False
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    verbose: bool = False,
 ) -> Labels:
     """Predict each specimen with a copy of `estimator` that saw neither it nor its relatives.
 

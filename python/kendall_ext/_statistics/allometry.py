@@ -4,11 +4,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
 
-from .._estimator.transformer import ShapeTransformer
 from .. import _core
-from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
+from .._estimator.transformer import ShapeTransformer
 from .._support.arrays import Floats
 from .._support.parameters import flag
 from .samples import check_sizes_vary, group_means, levels_and_codes, shapes_at, tangent_sample

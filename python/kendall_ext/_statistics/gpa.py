@@ -4,12 +4,11 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
 
-from .._estimator.transformer import ShapeTransformer
 from .. import _core
-from .._support.arrays import Floats
 from .._estimator.base import estimator, fitting
+from .._estimator.transformer import ShapeTransformer
+from .._support.arrays import Floats
 from .._support.iteration import mean_options, warn_unless
 from .._support.parameters import flag
 
@@ -54,4 +53,6 @@ class GPA(ShapeTransformer):
         """The specimens centred, scaled and turned to face ``mean_``, as (n, k, m)."""
         shapes = self._new_shapes(X)
         target = self.mean_[np.newaxis]
-        return _core.align(shapes, target, self._as_fitted("scale"), self._equivalence, self._threads)
+        return _core.align(
+            shapes, target, self._as_fitted("scale"), self._equivalence, self._threads
+        )

@@ -4,7 +4,6 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core

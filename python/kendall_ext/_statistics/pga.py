@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
-from .._support.arrays import Floats
 from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._support.arrays import Floats, as_rows
 from .._support.iteration import mean_options, warn_unless
 from .._support.parameters import integer, member
-from .._support.arrays import as_rows
 
 
 @estimator
@@ -86,7 +85,9 @@ class PGA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstimator):
         """
         shapes = self._new_shapes(X)
         mean = self.mean_[np.newaxis]
-        return _core.pga_scores(mean, self.components_, self._method, self._equivalence, shapes, self._threads)
+        return _core.pga_scores(
+            mean, self.components_, self._method, self._equivalence, shapes, self._threads
+        )
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """The preshapes, (n, k, m), that have the scores X, (n, n_components)."""

@@ -240,7 +240,9 @@ def _with_curves(trace: _Trace, curves: list[list[int]]) -> _Trace:
     return _Trace(mean, trace.slid or bool(curves), flat)
 
 
-def evident_sliding(X: Any, shapes: Floats, equivalence: _core.Equivalence, mean: Floats | None = None) -> Sliding | None:
+def evident_sliding(
+    X: Any, shapes: Floats, equivalence: _core.Equivalence, mean: Floats | None = None
+) -> Sliding | None:
     """How the landmarks of X, which has these shapes, seem to have slid, or None if none did."""
     trace = _with_curves(_trace(shapes[_some(shapes)], equivalence, mean), _listed_curves(X))
     return _sliding(trace, cut=False) if trace.slid else None

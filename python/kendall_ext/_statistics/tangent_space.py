@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
-from .._support.arrays import Floats, as_rows
 from .._estimator.base import ShapeEstimator, estimator, fitting
+from .._support.arrays import Floats, as_rows
 from .._support.iteration import mean_options, warn_unless
 
 
@@ -38,9 +38,7 @@ class TangentSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ShapeEstim
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the mean of shapes X, (n, k, m)."""
         options = mean_options(self.tol, self.max_iter, self._equivalence)
-        found = _core.frechet_mean(
-            self._training_shapes(X), None, options, self._threads
-        )
+        found = _core.frechet_mean(self._training_shapes(X), None, options, self._threads)
         self.mean_, self.n_iter_ = found.mean, found.n_iter
         warn_unless(found.converged, "The Fréchet mean")
         return self

@@ -22,7 +22,9 @@ _MOST_LISTED = 5
 _RECURSION_LIMIT_LOCK = Lock()
 # NEXUS as programs write it and R reads it: PAML's UTREE, and names such as Aus_(Bus)_cus, unquoted.
 _UNROOTED_TREE = re.compile(r"^(\s*)utree\b", re.IGNORECASE | re.MULTILINE)
-_TRANSLATED_NAME = re.compile(r"^([ \t]*\d+[ \t]+)([^\s'\[,;]*\([^\s'\[,;]*)(?=[ \t]*(?:[,;]|\r?$))", re.MULTILINE)
+_TRANSLATED_NAME = re.compile(
+    r"^([ \t]*\d+[ \t]+)([^\s'\[,;]*\([^\s'\[,;]*)(?=[ \t]*(?:[,;]|\r?$))", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, eq=False)

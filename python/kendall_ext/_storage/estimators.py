@@ -35,7 +35,9 @@ class OutdatedLibraryError(ValueError):
 
     def __init__(self, library: Any, what: str) -> None:
         name = "scikit-learn" if library is sklearn else library.__name__
-        super().__init__(f"needs a newer {name} than the installed {library.__version__}, for {what}.")
+        super().__init__(
+            f"needs a newer {name} than the installed {library.__version__}, for {what}."
+        )
 
 
 def _from_scikit_learn(kind: Any, name: str, parameters: dict[str, Any]) -> Any:
@@ -71,7 +73,11 @@ def describe(value: Any, where: str) -> tuple[str, dict[str, Any]]:
         return kind.__name__, {
             "parameters": {name: value._as_fitted(name) for name in schema.parameters.split()},
             "state": schema.stored_state(value),
-            "added": {name: field for name, field in vars(value).items() if is_fitted_name(name) and name not in schema.attribute_names()},
+            "added": {
+                name: field
+                for name, field in vars(value).items()
+                if is_fitted_name(name) and name not in schema.attribute_names()
+            },
             "output": getattr(value, "_sklearn_output_config", {}).get("transform"),
         }
     if kind is Pipeline:
@@ -133,9 +139,13 @@ def build(kind: str, fields: dict[str, Any], version: int) -> Any:
     if kind == "Frozen":
         return FrozenEstimator(fields["estimator"])
     if kind == "splitter":
-        return _from_scikit_learn(_SPLITTERS.get(fields["name"]), fields["name"], fields["parameters"])
+        return _from_scikit_learn(
+            _SPLITTERS.get(fields["name"]), fields["name"], fields["parameters"]
+        )
     if kind == "Calibrated":
-        model = _from_scikit_learn(CalibratedClassifierCV, "CalibratedClassifierCV", fields["parameters"])
+        model = _from_scikit_learn(
+            CalibratedClassifierCV, "CalibratedClassifierCV", fields["parameters"]
+        )
         _with_state(model, fields["state"])
         members = [
             calibration._CalibratedClassifier(

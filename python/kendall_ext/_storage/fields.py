@@ -40,11 +40,14 @@ class Field:
             return False
         lengths: list[tuple[str, Any]] = [(self.size, value)] if self.size else []
         if isinstance(value, np.ndarray):
-            if value.ndim != len(self.axes) or value.dtype.kind not in (self.dtypes or value.dtype.kind):
+            if value.ndim != len(self.axes) or value.dtype.kind not in (
+                self.dtypes or value.dtype.kind
+            ):
                 return False
             lengths = list(zip(self.axes, value.shape, strict=True))
         return all(
-            length == (_DERIVED[name](sizes) if name in _DERIVED else sizes.setdefault(name, length))
+            length
+            == (_DERIVED[name](sizes) if name in _DERIVED else sizes.setdefault(name, length))
             for name, length in lengths
         )
 

@@ -61,7 +61,13 @@ def named_columns(X: Any, name: str, n_dim: int | None) -> Indices | None:
 
 def from_columns(table: Any, columns: Indices, name: str) -> Floats:
     """The shapes in these columns of a data frame or an array. Other columns may hold text."""
-    rows = table.iloc if hasattr(table, "iloc") else table if hasattr(table, "shape") else np.array(table, object)
+    rows = (
+        table.iloc
+        if hasattr(table, "iloc")
+        else table
+        if hasattr(table, "shape")
+        else np.array(table, object)
+    )
     return as_floats(rows[:, columns.ravel().tolist()], name).reshape(-1, *columns.shape)
 
 
@@ -133,8 +139,6 @@ def present(shapes: Floats) -> Mask:
     return whole
 
 
-
-
 def as_rows(values: ArrayLike, width: int, name: str = "X") -> Floats:
     """Return finite numbers as (n, width). A 1-D array of that length is one row."""
     rows = as_floats(values, name)
@@ -146,5 +150,3 @@ def as_rows(values: ArrayLike, width: int, name: str = "X") -> Floats:
     if not finite.all():
         raise ValueError(f"{name} has NaN or infinity in row {np.argmin(finite.all(axis=1))}.")
     return rows
-
-

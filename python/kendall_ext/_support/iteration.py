@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from .. import _core
-from .parameters import Seed, flag, generator, integer, number
+from .parameters import Seed, generator, integer, number
 
 
 def mean_options(tol: Any, max_iter: Any, equivalence: _core.Equivalence) -> _core.MeanOptions:

@@ -1,8 +1,8 @@
 """Checks the types of parameters and builds the core's options. The core checks most ranges."""
 
 from collections.abc import Collection
-from numbers import Integral, Real
 from enum import Enum
+from numbers import Integral, Real
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np

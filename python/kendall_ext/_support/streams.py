@@ -1,8 +1,6 @@
 """Shapes that are read block by block, so that a large input is never copied or converted whole."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import _core
-from .._support.arrays import Floats, as_vector
 from .._estimator.base import KernelEstimator, estimator
+from .._support.arrays import Floats, as_vector
 from .._support.parameters import integer, number
 
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from .. import _core
-from .._support.arrays import Floats, Indices
-from .._estimator.base import KernelEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
 from .._estimator.labels import Labels, encode_labels
+from .._support.arrays import Floats, Indices
 from .._support.parameters import choice, number
 from .._support.progress import progress_bar
 from .base import SolverEstimator, sample_weights

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import product
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,13 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import LeaveOneOut, StratifiedGroupKFold, check_cv
 
-from typing import ClassVar
-from .._estimator.folds import Folds, require_testable_classes, stratified_folds
-from .._geometry.replicates import groups_with_company, known_groups, relate
 from .. import _core
-from .._support.arrays import Floats, Indices, as_floats
 from .._estimator.base import estimator, fitting
+from .._estimator.folds import Folds, require_testable_classes, stratified_folds
 from .._estimator.labels import Labels
+from .._geometry.replicates import groups_with_company, known_groups, relate
+from .._support.arrays import Floats, Indices, as_floats
 from .base import sample_weights
 from .classifier import OneVsOneClassifier, best_classes
 

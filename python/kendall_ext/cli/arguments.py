@@ -1,14 +1,14 @@
 """The command line."""
 
 import argparse
-import re
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .structure import add_structure
 from .. import _core
 from .reading import add_input
+from .structure import add_structure
 from .terminal import tell
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -24,7 +24,11 @@ class _PrintCMakeDir(argparse.Action):
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--labels", metavar="TABLE", help="a CSV, TSV or Excel table with more columns, joined by id")
+    add(
+        "--labels",
+        metavar="TABLE",
+        help="a CSV, TSV or Excel table with more columns, joined by id",
+    )
     add("--labels-id-column", metavar="COLUMN", help="the column of ids in that table")
 
 
@@ -35,7 +39,12 @@ def _add_classify(parser: argparse.ArgumentParser) -> None:
     related = parser.add_mutually_exclusive_group().add_argument
     related("--group", metavar="COLUMN", help="specimens that agree in it are held out together")
     related("--independent", action="store_true", help="hold no specimens out together")
-    add("--model", choices=["discriminant", "svm", "knn"], default="discriminant", help="by default the first")
+    add(
+        "--model",
+        choices=["discriminant", "svm", "knn"],
+        default="discriminant",
+        help="by default the first",
+    )
     add("--save", metavar="MODEL", help="write the model that is fitted to all specimens")
     add("--report", metavar="REPORT.html", help="write a self-contained page with figures")
 
@@ -61,7 +70,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_classify(classify)
     add_structure(classify)
     predict.add_argument("model", metavar="MODEL", help="a file from classify --save")
-    predict.add_argument("--output", metavar="TABLE", help="a .csv, .tsv or .xlsx file; by default standard output")
+    predict.add_argument(
+        "--output", metavar="TABLE", help="a .csv, .tsv or .xlsx file; by default standard output"
+    )
     for command in (check, classify):
         command.add_argument(
             "--allow-reflection", action="store_true", help="mirror images are one shape"

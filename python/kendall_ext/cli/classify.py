@@ -3,16 +3,15 @@
 import sys
 from argparse import Namespace
 
-from .structure import preparation
-from .._screening.imputer import LandmarkImputer
-from .._support.progress import progress_bar
-from .._storage import save
 import numpy as np
+
 from .._selection.classifiers import fit_classifier
 from .._selection.evaluation import cross_validate
+from .._storage import save
 from .files import check_outputs, naming
 from .reading import input_name, read_input
 from .scores import class_table, confusion_table, summary_table
+from .structure import preparation
 from .study import prepare
 from .terminal import print_table, printable
 
@@ -20,7 +19,10 @@ _MOST_FINDINGS = 20
 
 
 def run(arguments: Namespace) -> int:
-    check_outputs([arguments.save, arguments.report], [*arguments.files, arguments.labels, arguments.pairs, *(arguments.curves or ())])
+    check_outputs(
+        [arguments.save, arguments.report],
+        [*arguments.files, arguments.labels, arguments.pairs, *(arguments.curves or ())],
+    )
     if arguments.report:
         from .report import write_report  # Now, so that a missing matplotlib wastes no work.
     data = read_input(arguments)
@@ -40,11 +42,19 @@ def run(arguments: Namespace) -> int:
     with naming(study.ids):
         given = study.labels, study.groups
         evaluation = cross_validate(
-            arguments.model, study.shapes, *given, plan.imputer, plan.steps, options, sys.stderr.isatty()
+            arguments.model,
+            study.shapes,
+            *given,
+            plan.imputer,
+            plan.steps,
+            options,
+            sys.stderr.isatty(),
         )
         if arguments.save or arguments.report:
             complete = plan.imputer.fit(study.shapes).transform(study.shapes)
-            model = fit_classifier(arguments.model, complete, *given, np.arange(n), plan.steps, options)
+            model = fit_classifier(
+                arguments.model, complete, *given, np.arange(n), plan.steps, options
+            )
     predicted = evaluation.predicted
 
     by_group = f", keeping each {arguments.group} together" if arguments.group else ""

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 import numpy as np
+
 from .. import _core, datasets
-from .._selection.leave_one_out import leave_one_out
 from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
+from .._selection.leave_one_out import leave_one_out
 from .._svm import ShapeSVC
 from .scores import SCORE_NAMES, mean_scores
 from .terminal import print_table
@@ -27,7 +28,8 @@ def run(arguments: Namespace) -> int:
         n, k, m = X.shape
         print(f"\n{name}: {n} specimens, {k} landmarks in {m}-D, {len(set(y))} classes")
         rows = [
-            [title, *mean_scores(y, leave_one_out(model, X, y), np.arange(n))] for title, model in models.items()
+            [title, *mean_scores(y, leave_one_out(model, X, y), np.arange(n))]
+            for title, model in models.items()
         ]
         print_table([["", *SCORE_NAMES], *rows])
     print("\nTwo classes of houses differ only in size, so shape alone can expect 87.5%.")

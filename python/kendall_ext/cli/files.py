@@ -1,21 +1,13 @@
 """The files that a command writes, and how it names their specimens."""
 
 import os
-import re
 import stat
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from .._support.errors import SpecimenError
-from .._support.arrays import Floats
-from ..io import Landmarks, read_landmarks
 from ..io._xlsx_writer import is_workbook, load_xlsxwriter
-from .terminal import listed
 
 NEVER_USABLE = ("degenerate", "coded")  # Findings that --keep-flagged does not excuse.
 

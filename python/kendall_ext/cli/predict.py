@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..io._curves import NoCurvesError
 from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
 from .._storage import load_with_metadata
 from .._support.arrays import Floats, Indices, present
 from ..io import Landmarks, compare_names, write_table
+from ..io._curves import NoCurvesError
 from .files import NEVER_USABLE, check_outputs
 from .labelling import Labeller, each_that_can
 from .reading import input_name, read_input
@@ -104,7 +104,9 @@ def _refuse_another_unit(shapes: Floats, name: str, known: Floats) -> None:
         )
 
 
-def _screen(checks: CheckReport, n: int, keep_flagged: bool, uses_size: bool) -> tuple[list[list[str]], Indices]:
+def _screen(
+    checks: CheckReport, n: int, keep_flagged: bool, uses_size: bool
+) -> tuple[list[list[str]], Indices]:
     """Each specimen's notes, and the specimens that may be labelled."""
     notes: list[list[str]] = [[] for _ in range(n)]
     usable = np.ones(n, bool)

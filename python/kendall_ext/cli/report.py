@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core, plot
-from .._support.arrays import Floats
-from .._geometry.maps import frechet_mean
 from .._estimator.labels import Labels
+from .._geometry.maps import frechet_mean
 from .._geometry.pairwise import distance
 from .._statistics.pga import PGA
+from .._support.arrays import Floats
 from .scores import Table
 from .study import Study
 from .terminal import printable

@@ -3,10 +3,9 @@
 import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from .._support.arrays import Indices
-from .._selection.evaluation import Evaluation, accuracy_interval
-
 from .._estimator.labels import Labels
+from .._selection.evaluation import Evaluation, accuracy_interval
+from .._support.arrays import Indices
 
 Table = list[list[object]]
 SCORE_NAMES = ["accuracy", "precision", "recall", "F1", "accuracy's 95% interval"]

@@ -6,21 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
 from sklearn.base import clone
-from .structure import Preparation
-from .columns import column
+
+from .._estimator.labels import Labels
 from .._geometry.replicates import encode, known_groups, relate
-from .._support.parameters import as_equivalence, threads
-from .._support.arrays import Floats, Indices
 from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
-from .._screening.imputer import LandmarkImputer
-from .._estimator.labels import Labels
+from .._support.arrays import Floats, Indices
+from .._support.parameters import as_equivalence, threads
 from ..io import Landmarks
+from .columns import column
 from .files import NEVER_USABLE, naming
+from .structure import Preparation
 from .terminal import listed
 
 FEWEST_PER_CLASS = 3  # One each for the outer test, the inner test and training.
@@ -47,7 +44,9 @@ def _relate(
     known = known_groups(None, len(shapes), group, ids)
     equivalence, n_threads = as_equivalence(arguments.allow_reflection), threads(arguments.n_jobs)
     with naming(ids.tolist()):
-        found = relate(shapes, known, encode(labels, "--label", len(labels)), equivalence, n_threads)
+        found = relate(
+            shapes, known, encode(labels, "--label", len(labels)), equivalence, n_threads
+        )
     sizes, notes = np.bincount(found.codes), []
     if repeated := [name for name, count in Counter(ids.tolist()).items() if 1 < count < len(ids)]:
         notes.append(f"Held out together, as they have the same id: {listed(repeated)}.")
@@ -126,14 +125,18 @@ def prepare(data: Landmarks, plan: Preparation, arguments: Namespace) -> Study:
             notes.append(f"Left out: {fault.named(ids[rows])}")
         notes.append("Missing landmarks are estimated from the training specimens of each fold.")
     relatives = None if group is None else group[used]
-    groups, grouped_notes = _relate(data.coords[used], ids[used], labels[used], relatives, arguments)
+    groups, grouped_notes = _relate(
+        data.coords[used], ids[used], labels[used], relatives, arguments
+    )
     try:
         notes += plan.notes + grouped_notes + _check_classes(labels[used], groups, arguments.label)
     except ValueError as error:
         raise ValueError(" ".join([str(error), *grouped_notes])) from None
     reference = checks.reference
     if not used.all():
-        reference = check_landmarks(data.coords[used], groups=relatives, labels=labels[used], **options).reference
+        reference = check_landmarks(
+            data.coords[used], groups=relatives, labels=labels[used], **options
+        ).reference
     return Study(
         data.coords[used], ids[used].tolist(), labels[used], groups, checks, reference, notes
     )

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.arrays import Floats, Indices
 from .._core import require_memory
+from .._support.arrays import Floats, Indices
 from .._support.parameters import Seed, generator, integer, number
 
 __all__ = ["load_macaques", "make_houses"]

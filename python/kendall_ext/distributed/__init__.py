@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._geometry import pairwise
 from .. import _core
-from .._support.arrays import Floats, Indices, as_floats
-from ._stream import DaskStream, by_rows, da, dask, lazy_shapes, one_thread, row_numbers
 from .._estimator.base import KernelEstimator
+from .._geometry import pairwise
+from .._support.arrays import Floats, Indices, as_floats
 from .._support.errors import renumbered
 from .._support.parameters import as_equivalence, distance_options, generator, kernel_options
 from .._support.streams import subsample
+from ._stream import DaskStream, by_rows, da, dask, lazy_shapes, one_thread, row_numbers
 
 __all__ = ["fit", "kernel_matrix", "pairwise_distances", "predict"]
 
@@ -112,7 +112,9 @@ def kernel_matrix(
         "allow_reflection": allow_reflection,
         "size_weight": size_weight,
     }
-    checked = kernel_options(kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight))
+    checked = kernel_options(
+        kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight)
+    )
     x, y = _both(X, Y, n_dim)
     if checked.is_stationary and checked.gamma is None:
         size = max(2, _MOST_GATHERED_NUMBERS // (y.shape[1] * y.shape[2]))

@@ -34,7 +34,9 @@ def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
     if column is None:
         filled = [column for column in texts if any(texts[column].levels)] or [0]
         # An unnamed first column may be R's row numbers, which are positions.
-        column = next((c for c in filled if header[c] or not is_counter(texts[c].levels)), filled[0])
+        column = next(
+            (c for c in filled if header[c] or not is_counter(texts[c].levels)), filled[0]
+        )
     levels, codes = texts.pop(column)
     names = _plain_list(id_array(levels)[codes])
     ids = _plain_list(data.ids)
@@ -129,7 +131,11 @@ def _match(
             f"agree, or name another column with {option('labels_id_column')}."
         )
     # tpsDig counts from 0 and people from 1, which would give each specimen its neighbour's label.
-    if absent and unused and all(is_counter(sorted(ids, key=_by_length)) for ids in (known, places)):
+    if (
+        absent
+        and unused
+        and all(is_counter(sorted(ids, key=_by_length)) for ids in (known, places))
+    ):
         raise ValueError(
             f"the column {quoted(heading)} counts from {min(places, key=_by_length)}, but the "
             f"specimens from {min(known, key=_by_length)}; make the ids agree."

@@ -64,7 +64,9 @@ def _is_data(row: Row, width: int) -> bool:
     """It holds numbers or NA, and is neither a title nor a header that counts the columns."""
     cells = [cell for cell in row.cells if cell]
     found = [cell for cell, value in zip(cells, numbers(cells), strict=True) if value != np.inf]
-    if is_counter(found) and (len(found) >= _FEWEST_COUNTING or key(row.cells[0]) in ("", *ID_NAMES)):
+    if is_counter(found) and (
+        len(found) >= _FEWEST_COUNTING or key(row.cells[0]) in ("", *ID_NAMES)
+    ):
         return False
     return len(found) > 1 and (len(row.cells) >= width or 2 * len(found) >= width)
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._core import format_rows, write_atomically
 from .._support.arrays import as_shapes
 from .._support.header import wide_layout
-from .._core import format_rows, write_atomically
 from ._cells import cell_texts, protect, typed_column, unprotect
 from ._csv_writer import as_columns, quote, separator_for, write_rows
 from ._landmarks import Column, Landmarks, listing, quoted, text_array

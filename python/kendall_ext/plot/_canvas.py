@@ -14,8 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, Indices, as_shapes
-from .._support.arrays import present
+from .._support.arrays import Floats, Indices, as_shapes, present
 
 INK = "#222222"
 FAINT = "#9a9a9a"

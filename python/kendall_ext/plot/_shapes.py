@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats
 from .._geometry.maps import align, frechet_mean
+from .._support.arrays import Floats
 from . import _canvas
 
 
