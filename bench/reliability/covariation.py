@@ -1,7 +1,6 @@
 """False-positive rates and power for integration, modularity and phylogenetic signal."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -114,12 +113,6 @@ def plain_modularity(X: np.ndarray, modules: np.ndarray = FRONT) -> float:
     return float(np.mean(ratios <= ratios[0]))
 
 
-def unless_refused(X: np.ndarray) -> float:
-    with suppress(ValueError):
-        return integration(X, TOP)
-    return 1.0
-
-
 def rates(
     case: str, draw: Callable[[], object], measures: dict[str, Callable], runs: int = RUNS
 ) -> Iterator[Row]:
@@ -136,6 +129,13 @@ def null_rows(name: str, test: Callable[..., float]) -> Iterator[Row]:
     aligned = ke.GPA(n_jobs=1).fit_transform
     yield from rates(f"{name}, superimposed noise", lambda: aligned(OUTLINE + white()), level)
     yield from rates(f"{name}, 10 of 40 noisier", lambda: OUTLINE + spread * white(), level)
+    outlier = np.where(np.arange(N) < 1, 4, 1)[:, None, None]
+    yield from rates(f"{name}, 1 of 40 far noisier", lambda: OUTLINE + outlier * white(), level)
+    yield from rates(
+        f"{name}, heavy tails",
+        lambda: OUTLINE + white() * np.sqrt(3 / rng.chisquare(3, (N, 1, 1))),
+        level,
+    )
     yield from rates(f"{name}, unequal groups", lambda: test, {"false positives": replicated})
     yield from rates(f"{name}, Brownian evolution", lambda: test, {"false positives": on_tree})
 
@@ -156,8 +156,8 @@ def rows(data: Path | None) -> Iterator[Row]:
             lambda criterion=criterion: slid(smooth(TOP), criterion),
             {
                 "false positives with curves=": partial(integration, modules=TOP, curves=CURVES),
-                "false positives by default, which refuses": unless_refused,
-                "false positives if overruled": partial(integration, modules=TOP, curves=[]),
+                "false positives by default": partial(integration, modules=TOP),
+                "false positives with curves=[]": partial(integration, modules=TOP, curves=[]),
             },
             runs=300,
         )

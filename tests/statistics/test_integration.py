@@ -29,6 +29,13 @@ def test_the_statistic_is_r_pls(seed, n, k, other):
 
 def test_the_pvalue_is_that_of_all_permutations():
     a, b = sim.tangent_rows(X[:6, FRONT]), sim.tangent_rows(X[:6, ~FRONT])
+    for _ in range(8):
+        a = a - np.average(a, axis=0, weights=1 / np.linalg.norm(a, axis=1))
+    _, roots, axes = np.linalg.svd(a / np.linalg.norm(a, axis=1, keepdims=True), False)
+    scores = a @ axes.T
+    scores[:, :2] *= roots[2] / roots[:2] / np.sqrt(3)
+    a = a / np.linalg.norm(scores, axis=1, keepdims=True)
+    a -= a.mean(axis=0)
     values = np.array([sim.r_pls(a, b[list(order)]) for order in permutations(range(6))])
     result = ke.integration_test(X[:6], n_permutations=9999, random_state=0, modules=FRONT)
     assert result.pvalue == pytest.approx(np.mean(values >= values[0]), abs=0.015)
@@ -57,7 +64,9 @@ def test_sliding_and_each_blocks_motions_are_projected_out():
         rows = ke.log_map(own, X[:, block]).reshape(30, -1)
         blocks.append((rows - rows.mean(0)) @ null_space(np.reshape(ignored, (len(ignored), -1))))
     result = ke.integration_test(X, modules=TOP, curves=CURVES)
-    assert_allclose(result.statistic, sim.r_pls(*blocks), 1e-9)
+    assert_allclose(result.adjusted, sim.r_pls(*blocks), 1e-9)
+    plain = ke.integration_test(X, modules=TOP)
+    assert result.statistic == plain.statistic == plain.adjusted
 
 
 def test_movement_within_a_surface_is_ignored():
@@ -71,25 +80,11 @@ def test_movement_within_a_surface_is_ignored():
     assert ke.integration_test(shapes, surface=inside, **options).pvalue > 0.05
 
 
-@pytest.mark.parametrize("bending", [True, False])
-def test_blocks_that_slid_together_are_refused_until_declared(bending):
-    shapes = ref.reposed(sim.slid(X, bending))
-    with pytest.raises(ValueError, match="slid together"):
-        ke.integration_test(shapes[:, TOP], shapes[:, ~TOP])
-    with pytest.raises(ValueError, match="slid together"):
-        ke.integration_test(shapes, modules=FRONT)
-
-    def pvalue(rng, **options):
-        shapes = sim.slid(sim.outlines(rng, 30, smooth=True, modules=TOP), bending)
-        return ke.integration_test(shapes, modules=TOP, curves=CURVES, **options).pvalue
-
-    assert sim.rejections(pvalue) <= 0.08
-
-
-@pytest.mark.parametrize("case", ["superimposed", "unequal spread", "tree"])
+@pytest.mark.parametrize(
+    "case", ["superimposed", "unequal spread", "outlier", "heavy tails", "tree"]
+)
 def test_level(case):
     tree, ids, tips, _ = sim.random_tree(np.random.default_rng(0), 32)
-    spread = np.where(np.arange(32) < 8, 2, 1)[:, None, None]
 
     def pvalue(rng, **options):
         shapes = sim.outlines(rng, 32)
@@ -98,7 +93,12 @@ def test_level(case):
         elif case == "superimposed":
             shapes = ke.GPA().fit_transform(shapes)
         else:
-            shapes = sim.OUTLINE + spread * (shapes - sim.OUTLINE)
+            spread = {
+                "unequal spread": np.where(np.arange(32) < 8, 2, 1),
+                "outlier": np.where(np.arange(32) < 1, 4, 1),
+                "heavy tails": np.sqrt(3 / rng.chisquare(3, 32)),
+            }[case]
+            shapes = sim.OUTLINE + spread[:, None, None] * (shapes - sim.OUTLINE)
         return ke.integration_test(shapes, modules=FRONT, curves=[], **options).pvalue
 
     assert 0.02 <= sim.rejections(pvalue, 400) <= 0.08

@@ -105,3 +105,12 @@ def test_ancestors_are_laid_out_as_the_pruned_tree():
     assert found.errors[1] == 0
     with pytest.raises(ValueError, match="no species 'x'"):
         found.common_ancestor("a", "x")
+
+
+def test_the_pvalue_of_signal_does_not_depend_on_the_order_of_the_rows():
+    rng = np.random.default_rng(0)
+    tree, ids, _, _ = sim.random_tree(rng, 20)
+    shapes, order = sim.outlines(rng, 20), rng.permutation(20)
+    first = ke.phylogenetic_signal(shapes, tree, ids, random_state=0)
+    second = ke.phylogenetic_signal(shapes[order], tree, np.array(ids)[order], random_state=0)
+    assert (first.pvalue, first.z) == pytest.approx((second.pvalue, second.z), rel=1e-6)

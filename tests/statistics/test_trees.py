@@ -26,6 +26,19 @@ def test_text_and_files_give_the_covariance_in_the_order_of_the_ids(text, tmp_pa
         np.testing.assert_array_equal(as_phylogeny(tree, IDS).covariance(), COVARIANCE)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "('A_(B)_c':1,d:2)",
+        "#NEXUS\nbegin trees;\n UTREE 1 = ('A_(B)_c': 1, d: 2);\nend;",
+        "#NEXUS\nbegin trees;\ntranslate\n1 A_(B)_c,\n2 d;\ntree t = (1:1,2:2);\nend;",
+        "#NEXUS\nbegin trees;\ntranslate\n1 d,\n2 A_(B)_c\n;\ntree t = (2:1,1:2);\nend;",
+    ],
+)
+def test_what_programs_write_beyond_the_standard_is_read(text):
+    assert as_phylogeny(text, ["A (B) c", "d"]).covariance().tolist() == [[1, 0], [0, 2]]
+
+
 def test_a_dendropy_tree_is_only_read():
     tree = dendropy.Tree.get(data=NEWICK, schema="newick")
     before = tree.as_string("newick")
@@ -81,6 +94,9 @@ def test_harmless_oddities_are_accepted():
         ("(((a:0,c:1):0,b:0):1,d:1);", "a b c d", "zero length lie between 'a' and 'b'"),
         ("(a:1,b:0,c:1);", "a b c", "between the root and 'b'"),
         ("(a:1,b:1);(a:1,b:2);", "a b", "holds 2 trees"),
+        ("#NEXUS\nbegin trees; end;", "a b", "holds no tree"),
+        ("((a:1,5,b:2,25):1,c:3);", "a b c", "'1,5', which looks like a decimal comma"),
+        ("((a:1,b:1):1,5,c:3);", "a b c", "decimal comma"),
         ("((a:1,b:1", "a b", "not Newick or NEXUS"),
         ("(a:1,b:1);", "a", "at least 2 species"),
         (np.eye(2), "a b", "tree must be a path"),
@@ -100,6 +116,8 @@ def test_ids_come_from_the_argument_or_the_landmarks():
     X = Landmarks(np.zeros((2, 3, 2)), np.array(["a", "b"]))
     assert species_ids(X, None, 2) == ["a", "b"]
     assert species_ids(X, [b"c", 4], 2) == ["c", "4"]
+    with pytest.raises(ValueError, match="ids is missing for specimen 1"):
+        species_ids(X, ["a", np.nan], 2)
     with pytest.raises(ValueError, match="never matched by position"):
         species_ids(X.coords, None, 2)
     with pytest.raises(ValueError, match=r"ids must have shape \(2,\)"):

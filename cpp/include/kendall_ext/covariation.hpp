@@ -71,7 +71,8 @@ struct IntegrationResult {
 };
 
 /// A permutation test of whether two blocks covary. Blocks whose semilandmarks slid together covary
-/// by construction, so both must then have their `sliding`.
+/// by construction, so both must then have their `sliding`. For the p-value and z, the rows of the
+/// wider block are divided by their spreads, so that noisy specimens do not dominate.
 /// @throws std::invalid_argument if a block does not vary or there are fewer than 3 units.
 [[nodiscard]] IntegrationResult integration_test(const BlockView& x, const BlockView& y,
                                                  const CovariationOptions& options = {},

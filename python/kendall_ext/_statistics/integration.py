@@ -24,12 +24,22 @@ class IntegrationResult(PermutationResult):
     statistic : float
         r-PLS, the correlation of the first pair of scores of `TwoBlockPLS`.
     pvalue, z : float
-        Of `adjusted`.
+        Of `adjusted`, once the specimens are weighted so that noisy ones do not dominate.
     adjusted : float
         r-PLS without the directions in which semilandmarks slid. If none did, it is `statistic`.
     """
 
     adjusted: float
+
+
+def _check_room(sliding: Sliding) -> None:
+    """A block needs more directions than its own superimposition takes."""
+    k, m = sliding[0].shape
+    if round(sliding[1].trace(axis1=1, axis2=2).sum()) <= m * (m + 1) // 2 + 1 < k * m:
+        raise ValueError(
+            f"A block of {k} landmarks has no shape left, because they look like semilandmarks. "
+            "Give it more landmarks, or pass curves=[] if nothing slid."
+        )
 
 
 def integration_test(
@@ -96,6 +106,9 @@ def integration_test(
             whole = mean, declared_projections(mean, curves, surface)
         if whole is not None:
             sliding = [(whole[0][codes == code], whole[1][codes == code]) for code in (0, 1)]
+    if undeclared:
+        for block in filter(None, sliding):
+            _check_room(block)
     related = relatedness(X, len(shapes), groups, tree, ids, equivalence, n_dim, n_jobs)
     seed = permutation_seed(random_state)
 

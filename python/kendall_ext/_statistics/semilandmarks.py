@@ -74,7 +74,7 @@ def _some(shapes: Floats) -> Indices:
     few = shapes[:, :: -(-shapes.shape[1] // 8)]
     lengths = np.hypot.reduce(np.diff(few, axis=1), axis=2)
     order = np.argsort(lengths[:, 0] / (lengths.sum(axis=1) + np.finfo(float).tiny))
-    return order[np.linspace(0, len(order) - 1, _MOST_SPECIMENS).astype(int)]
+    return np.asarray(order[np.linspace(0, len(order) - 1, _MOST_SPECIMENS).astype(int)])
 
 
 def _bending_pulls(mean: Floats, vectors: Floats) -> Floats:
@@ -115,7 +115,9 @@ def _neighbours(mean: Floats) -> list[tuple[Indices, Indices]]:
     In space they are the nearest point and the nearest beyond the landmark, if there is one.
     """
     own = np.arange(len(mean))
-    near = KDTree(mean).query(mean, range(2, min(_SURFACE_NEIGHBOURS, len(mean)) + 1))[1]
+    near = np.asarray(
+        KDTree(mean).query(mean, range(2, min(_SURFACE_NEIGHBOURS, len(mean)) + 1))[1]
+    )
     rays = _unit(mean[near] - mean[:, np.newaxis])
     beyond = np.sum(rays * rays[:, :1], axis=2) < -_STRAIGHT
     return [(np.roll(own, 1), np.roll(own, -1)), (near[:, 0], near[own, beyond.argmax(axis=1)])]
@@ -198,13 +200,15 @@ def _trace(shapes: Floats, equivalence: _core.Equivalence, mean: Floats | None =
     return _Trace(mean, bool(found), flat)
 
 
-def _sliding(trace: _Trace, cut: bool) -> Sliding:
+def _sliding(trace: _Trace, cut: bool) -> Sliding | None:
     """Removes the flat directions, and for a landmark that has none, the curve or surface it is on.
 
     Removing a direction in which nothing slid costs a test some power, but not its level. In a
-    block that may have been `cut` from a larger configuration, the ends of curves may have slid too.
+    block that may have been `cut` from a larger configuration, the ends of curves count too.
     """
     mean, flat = trace.mean, trace.flat
+    if not trace.slid:  # Any directions are those of listed curves.
+        return (mean, _without(flat)) if flat.any() else None
     k, m = mean.shape
     directions, counts = np.zeros_like(flat), flat.any(axis=2).sum(axis=1)
     ends = np.zeros((k, m))
@@ -237,7 +241,7 @@ def _with_curves(trace: _Trace, curves: list[list[int]]) -> _Trace:
     for path in curves:
         flat[path[1:-1]] = 0
         flat[path[1:-1], 0] = _unit(mean[path[2:]] - mean[path[:-2]])
-    return _Trace(mean, trace.slid or bool(curves), flat)
+    return trace._replace(flat=flat)
 
 
 def evident_sliding(
@@ -245,7 +249,7 @@ def evident_sliding(
 ) -> Sliding | None:
     """How the landmarks of X, which has these shapes, seem to have slid, or None if none did."""
     trace = _with_curves(_trace(shapes[_some(shapes)], equivalence, mean), _listed_curves(X))
-    return _sliding(trace, cut=False) if trace.slid else None
+    return _sliding(trace, cut=False)
 
 
 def _share_a_frame(first: Floats, second: Floats) -> bool:
@@ -268,10 +272,11 @@ def evident_sliding_of_blocks(
         k = first.shape[1]
         joint = _trace(np.concatenate([first, second], axis=1), equivalence)
         n_flat = [trace.flat.any(axis=2).sum() for trace in (joint, *own)]
-        if joint.slid and n_flat[0] >= n_flat[1] + n_flat[2]:
-            shifted = [[k + landmark for landmark in curve] for curve in curves[1]]
-            mean, projections = _sliding(_with_curves(joint, curves[0] + shifted), cut=False)
+        shifted = [[k + landmark for landmark in curve] for curve in curves[1]]
+        whole = _sliding(_with_curves(joint, curves[0] + shifted), cut=False)
+        if whole and joint.slid and n_flat[0] >= n_flat[1] + n_flat[2]:
+            mean, projections = whole
             return [(mean[:k], projections[:k]), (mean[k:], projections[k:])]
     own = [_with_curves(*pair) for pair in zip(own, curves, strict=True)]
     slid = any(trace.slid for trace in own)
-    return [_sliding(trace, cut=True) if slid and _can_slide(trace.mean) else None for trace in own]
+    return [_sliding(t._replace(slid=slid and _can_slide(t.mean)), cut=True) for t in own]

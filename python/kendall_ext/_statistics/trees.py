@@ -20,7 +20,7 @@ from .._support.extras import import_extra
 _NEGLIGIBLE_LENGTH = 1e-12
 _MOST_LISTED = 5
 _RECURSION_LIMIT_LOCK = Lock()
-# NEXUS as programs write it and R reads it: PAML's UTREE, and names such as Aus_(Bus)_cus, unquoted.
+# NEXUS as programs write it and R reads it: PAML's UTREE, and unquoted names like Aus_(Bus)_cus.
 _UNROOTED_TREE = re.compile(r"^(\s*)utree\b", re.IGNORECASE | re.MULTILINE)
 _TRANSLATED_NAME = re.compile(
     r"^([ \t]*\d+[ \t]+)([^\s'\[,;]*\([^\s'\[,;]*)(?=[ \t]*(?:[,;]|\r?$))", re.MULTILINE
@@ -173,7 +173,7 @@ def _check_decimal_points(
         bare = length is None and node not in inner
         if bare and whole is not None and re.fullmatch(r"\d+([eE][-+]?\d+)?", label):
             raise ValueError(
-                f"The tree has '{whole:g},{label}', which looks like a length with a decimal comma. "
+                f"The tree has '{whole:g},{label}', which looks like a decimal comma. "
                 "Write lengths with a decimal point, and give every tip one."
             )
         before[parent] = length
