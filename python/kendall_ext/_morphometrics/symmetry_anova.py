@@ -21,7 +21,7 @@ from .._statistics.samples import (
     sum_of_squares,
     tangent_sample,
 )
-from .._statistics.semilandmarks import evident_projections
+from .._statistics.semilandmarks import evident_sliding
 from .._support.arrays import Floats, Indices, as_shapes
 from .._support.parameters import Seed, as_equivalence
 
@@ -204,7 +204,7 @@ def symmetry_anova(
     sample = tangent_sample(shapes, equivalence, draws.n_threads)
     logs = sample.logs
     if sides is None:
-        projections = evident_projections(shapes[:n], sample.mean, equivalence)
+        sliding = evident_sliding(X, shapes[:n], equivalence, sample.mean)
     del shapes
     logs -= logs.mean(axis=0)
 
@@ -229,7 +229,8 @@ def symmetry_anova(
             4 * dimensions[1]
         )
         tests = [_core.test_greater_variance(symmetric, asymmetric, *draws)]
-        differences = _across_curves(differences, sample.mean, projections, table)
+        if sliding is not None:
+            differences = _across_curves(differences, *sliding, table)
     else:
         tests = [_core.test_resemblance(cell_means, *np.divmod(np.arange(2 * a), 2), *draws)]
     tests.append(_core.test_zero_mean(differences, *draws))
