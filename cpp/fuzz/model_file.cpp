@@ -8,7 +8,7 @@
 //   clang++ -std=c++20 $flags -fsanitize=fuzzer -Icpp/include cpp/fuzz/model_file.cpp \
 //     build/fuzz/libkendall_ext.a -lz -o build/fuzz/model_file
 //   mkdir -p build/fuzz/corpus
-//   build/fuzz/model_file -max_total_time=600 -timeout=10 build/fuzz/corpus tests/data/models/v1
+//   build/fuzz/model_file -max_total_time=600 -timeout=10 build/fuzz/corpus tests/data/models
 
 #include "kendall_ext/model_file.hpp"
 
@@ -62,6 +62,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {
     predict(Classifier(path));
   } catch (const std::invalid_argument&) {  // A refusal is right. Any other exception is a fault.
+    std::filesystem::remove(path);
+    return 0;
   }
   std::filesystem::remove(path);
   return 0;
