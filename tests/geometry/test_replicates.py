@@ -8,7 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 import kendall_ext as ke
 from helpers import reference as ref
+from kendall_ext import _core
 from kendall_ext._geometry import near_copies
+from kendall_ext._geometry.frame_runs import find_recordings
 
 X = ref.random_shapes(0, 50, 10, 2, spread=0.05)
 
@@ -89,7 +91,11 @@ def test_frames_come_in_runs_and_sorted_specimens_do_not():
     assert_array_equal(ke.find_replicates(frames, recording // 2), recording // 2)
     for n_classes in (4, 20, 100):
         shapes, labels = ref.labelled_shapes(0, 600, n_classes, separation=0.15)
-        assert ke.find_replicates(shapes[np.argsort(labels)]).max() > 590
+        order = np.argsort(labels, kind="stable")
+        assert ke.find_replicates(shapes[order], labels=labels[order]).max() > 590
+        assert find_recordings(shapes[order], 0 * labels, _core.Equivalence(False), 1) is None
+        if n_classes < 100:  # Without labels, classes of six in a row look just like repeats.
+            assert ke.find_replicates(shapes[order]).max() > 590
 
 
 def test_a_few_recordings_are_found_by_their_jumps_and_stay_whole():

@@ -40,7 +40,9 @@ def flags_of(options):
 
 
 def check(data, case):
-    assert_allclose(data.coords, np.array(case["coords"], dtype=float), rtol=1e-9, strict=True)
+    expected = np.array(case["coords"], dtype=float)
+    assert (data.coords.shape, data.coords.dtype) == (expected.shape, expected.dtype)
+    assert_allclose(data.coords, expected, rtol=1e-9)
     assert case["ids"] in (None, data.ids.tolist())
     if "some_table_column" in case:
         assert case["some_table_column"] in [c.astype(str).tolist() for c in data.table.values()]

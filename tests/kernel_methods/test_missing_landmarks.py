@@ -106,7 +106,7 @@ def test_many_classes_take_the_same_road():
     model = ke.ShapeDiscriminant().fit(X, y, np.arange(280))
     K = ke.kernel_matrix(X, model.shapes_, gamma=model.gamma_)
     assert_allclose(model.transform(X), K @ model.dual_coef_ + model.intercept_, atol=1e-6)
-    assert model.score(hide(X, patterns(0, 280, 12, 2))[:40], y[:40]) > 0.9
+    assert np.mean(model.predict(hide(X, patterns(0, 280, 12, 2))[:40]) == y[:40]) > 0.9
 
 
 @pytest.mark.parametrize("kind", [ke.ShapeDiscriminant, ke.ShapeKNeighborsClassifier])
