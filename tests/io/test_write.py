@@ -48,6 +48,16 @@ def test_round_trip(suffix, tmp_path_factory, coords, ids, notes, names):
         assert_array_equal(data.table[name], np.array(column), strict=True)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
+@pytest.mark.parametrize("mark", [";", "|", ",", "\t"])
+def test_separators_within_names_split_nothing(suffix, mark, tmp_path):
+    names = ("a", "b", f"c{mark}x{mark}y{mark}d")
+    ke.write_landmarks(tmp_path / f"a.{suffix}", SHAPES, landmark_names=names)
+    data = ke.read_landmarks(tmp_path / f"a.{suffix}")
+    assert data.landmark_names == names
+    assert_array_equal(data.coords, SHAPES)
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_awkward_text(suffix, tmp_path):
     path = tmp_path / f"a.{suffix}"

@@ -48,7 +48,11 @@ def sheet_text(content: bytes, sheet: str | None, keyword: str) -> str:
         raise ValueError("its sheets are empty.")
     rows = sheets[choose(names, sheet, keyword, "sheets")].to_python(skip_empty_area=False)
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
+    # Quotes keep a cell whole whatever it holds. A lone column may be pasted text, to be split.
+    writer = csv.writer(
+        text, lineterminator="\n", quoting=csv.QUOTE_ALL if len(rows[0]) > 1 else csv.QUOTE_MINIMAL
+    )
+    writer.writerows([_cell(value) for value in row] for row in rows)
     return text.getvalue()
 
 

@@ -1,5 +1,6 @@
 """Rows and columns of delimited text, for tables of landmarks and of labels."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from ._source import Source
 
 MOST_TITLE_ROWS = 50
 FEWEST_LANDMARKS = 3  # Smaller groups of rows are no shapes, so they are no evidence of specimens.
+_QUOTED = re.compile(r'"[^"\r\n]*"')
 
 
 class Texts(NamedTuple):
@@ -84,8 +86,8 @@ class Body:
 
 
 def separators(source: Source) -> list[str]:
-    """The separators that occur, likeliest first. Decimal commas make the comma the weakest."""
-    head = source.text[:65536]
+    """The separators outside quotes, likeliest first. Decimal commas make the comma the weakest."""
+    head = _QUOTED.sub("", source.text[:65536])
     return [separator for separator in "\t;|," if separator in head] + [" "]
 
 
