@@ -145,7 +145,7 @@ def _procrustes_pulls(mean: Floats, vectors: Floats, tangents: Floats) -> Floats
     for _ in range(_REWEIGHTINGS):
         spreads = np.linalg.norm(left, axis=1, keepdims=True)
         weights = 1 / (spreads + np.quantile(spreads, 0.25) + np.finfo(float).eps)
-        amounts = np.linalg.lstsq(design * weights, along * weights)[0]
+        amounts = np.linalg.lstsq(design * weights, along * weights, rcond=None)[0]
         left = along - design @ amounts
     return np.asarray(vectors - amounts.T @ motions)
 
