@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._support.arrays import as_shapes
-from .._support.iteration import permutation_seed
-from .._support.parameters import Seed, as_equivalence, integer, threads
+from .._support.parameters import Seed, as_equivalence
 from .blocks import as_modules, mean_shape, relatedness, second_block, warn_unless_mean
 from .results import PermutationResult
+from .samples import permutations
 from .semilandmarks import Sliding, declared_projections, evident_sliding, evident_sliding_of_blocks
 
 
@@ -78,8 +78,8 @@ def integration_test(
         For species: their tree, and each specimen's tip, as in `phylogenetic_signal`. The test is
         then of independent contrasts.
     """
-    count = integer(n_permutations, "n_permutations", minimum=1)
-    equivalence, n_threads = as_equivalence(allow_reflection), threads(n_jobs)
+    count, seed, n_threads = permutations(n_permutations, random_state, n_jobs)
+    equivalence = as_equivalence(allow_reflection)
     shapes = as_shapes(X, "X", n_dim)[0]
     if (Y is None) == (modules is None):
         raise ValueError("Give either a second block Y, or modules that divide X into two blocks.")
@@ -110,7 +110,6 @@ def integration_test(
         for block in filter(None, sliding):
             _check_room(block)
     related = relatedness(X, len(shapes), groups, tree, ids, equivalence, n_dim, n_jobs)
-    seed = permutation_seed(random_state)
 
     def test(first: Sliding | None, second: Sliding | None, count: int) -> Any:
         return _core.integration_test(

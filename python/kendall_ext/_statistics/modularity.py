@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._support.arrays import as_shapes
-from .._support.iteration import permutation_seed
-from .._support.parameters import Seed, as_equivalence, integer, threads
+from .._support.parameters import Seed, as_equivalence
 from .blocks import as_modules, mean_shape, relatedness
 from .results import PermutationResult, Table
+from .samples import permutations
 from .semilandmarks import declared_projections, evident_sliding
 
 
@@ -66,8 +66,8 @@ def modularity_test(
     groups, tree, ids : optional
         How the specimens are related; see `integration_test`.
     """
-    count = integer(n_permutations, "n_permutations", minimum=1)
-    equivalence, n_threads = as_equivalence(allow_reflection), threads(n_jobs)
+    count, seed, n_threads = permutations(n_permutations, random_state, n_jobs)
+    equivalence = as_equivalence(allow_reflection)
     shapes = as_shapes(X, "X", n_dim)[0]
     mean = mean_shape(shapes, equivalence, n_threads)
     names, codes = as_modules(modules, len(mean))
@@ -77,7 +77,6 @@ def modularity_test(
     sliding = evident_sliding(X, shapes, equivalence, mean) if undeclared else None
     sliding = sliding or (mean, declared_projections(mean, curves, surface))
     related = relatedness(X, len(shapes), groups, tree, ids, equivalence, n_dim, n_jobs)
-    seed = permutation_seed(random_state)
     result = _core.modularity_test(
         shapes, codes, sliding, *related, count, seed, equivalence, n_threads
     )

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._support.arrays import Floats, Indices, as_shapes
-from .._support.iteration import permutation_seed
-from .._support.parameters import Seed, as_equivalence, integer, threads
+from .._support.parameters import Seed, as_equivalence, threads
 from .blocks import warn_unless_mean
 from .results import PermutationResult
+from .samples import permutations
 from .trees import as_phylogeny, species_ids
 
 
@@ -42,16 +42,16 @@ def phylogenetic_signal(
     PermutationResult
         ``statistic`` is the multivariate K: about 1 under Brownian motion, less with less signal.
     """
-    count = integer(n_permutations, "n_permutations", minimum=1)
+    count, seed, n_threads = permutations(n_permutations, random_state, n_jobs)
     shapes = as_shapes(X, "X", n_dim)[0]
     phylogeny = as_phylogeny(tree, species_ids(X, ids, len(shapes)))
     result = _core.phylogenetic_signal(
         shapes,
         (phylogeny.parents, phylogeny.lengths, phylogeny.tips),
         count,
-        permutation_seed(random_state),
+        seed,
         as_equivalence(allow_reflection),
-        threads(n_jobs),
+        n_threads,
     )
     warn_unless_mean(result.converged)
     return PermutationResult(result.statistic, result.pvalue, result.z)
