@@ -57,6 +57,7 @@ void bind_kernel_options(py::module_& module) {
             return self;
           },
           "gamma"_a, "divisor"_a = py::none())
+      .def("with_equivalence", with_equivalence<Kernel>, "equivalence"_a)
       .def("__reduce__", [](const Kernel& self) {
         return py::make_tuple(py::type::of<Kernel>(),
                               py::make_tuple(self.type, self.gamma, self.degree, self.coef0,

@@ -40,12 +40,16 @@ void bind_support(py::module_& module) {
   module.def("require_memory", require_memory, "n_bytes"_a, "what"_a);
 
   py::class_<Equivalence>(module, "Equivalence")
-      .def(py::init<bool, double>(), "allow_reflection"_a = false, "size_weight"_a = 0.0)
+      .def(py::init<bool, double, double, int>(), "allow_reflection"_a = false,
+           "size_weight"_a = 0.0, "orientation_weight"_a = 0.0, "up"_a = -1)
       .def_readonly("allow_reflection", &Equivalence::allow_reflection)
       .def_readonly("size_weight", &Equivalence::size_weight)
+      .def_readonly("orientation_weight", &Equivalence::orientation_weight)
+      .def_readonly("up", &Equivalence::up)
       .def("__reduce__", [](const Equivalence& self) {
         return py::make_tuple(py::type::of<Equivalence>(),
-                              py::make_tuple(self.allow_reflection, self.size_weight));
+                              py::make_tuple(self.allow_reflection, self.size_weight,
+                                             self.orientation_weight, self.up));
       });
 }
 

@@ -29,8 +29,12 @@ def log_sizes(X):
     return np.log(np.linalg.norm(X - X.mean(axis=1, keepdims=True), axis=(1, 2)))
 
 
-def squared_distances(X, Y, allow_reflection=False, size_weight=0.0):
+def squared_distances(
+    X, Y, allow_reflection=False, size_weight=0.0, orientation_weight=0.0, up=None
+):
     shape = cdist(invariants(X, allow_reflection), invariants(Y, allow_reflection), "sqeuclidean")
+    Z, W = (helmert_preshapes(A)[..., slice(None) if up is None else [up]] for A in (X, Y))
+    shape += orientation_weight * cdist(Z.reshape(len(Z), -1), W.reshape(len(W), -1), "sqeuclidean")
     return shape + size_weight * np.subtract.outer(log_sizes(X), log_sizes(Y)) ** 2
 
 

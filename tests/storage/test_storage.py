@@ -149,7 +149,7 @@ def with_checksum(data):
 
 def test_the_frame_is_as_documented(saved):
     data = saved[1]
-    assert struct.unpack("<8sIQ", data[:20]) == (b"\x89KEM\r\n\x1a\n", 2, len(data) - 24)
+    assert struct.unpack("<8sIQ", data[:20]) == (b"\x89KEM\r\n\x1a\n", 3, len(data) - 24)
     assert data == with_checksum(data)
 
 
@@ -160,7 +160,7 @@ def test_damaged_truncated_newer_and_foreign_files_are_named(saved):
         ("truncated", data[:-1]),
         ("truncated", data[:5]),
         ("past its end", data + b"\0"),
-        ("version 3, which is newer", with_checksum(data[:8] + b"\3" + data[9:])),
+        ("version 4, which is newer", with_checksum(data[:8] + b"\4" + data[9:])),
         ("not a kendall_ext model", b""),
         ("not a kendall_ext model", b"LM=3\n" * 20),
     ]:

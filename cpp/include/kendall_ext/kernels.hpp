@@ -8,7 +8,8 @@
 
 namespace kendall_ext {
 
-/// Positive definite kernels on the invariant vectors ρ. D² is ‖Δρ‖² plus the size term.
+/// Positive definite kernels on the invariant vectors ρ. D² is ‖Δρ‖² plus the terms for size
+/// and orientation.
 enum class KernelType {
   gaussian,    ///< exp(−gamma·D²)
   laplacian,   ///< exp(−gamma·D)
@@ -26,6 +27,10 @@ struct Kernel {
   double size_weight = 0.0;       ///< Adds size_weight·(Δ log centroid size)² to D².
   /// Unset means 1 in kernel_matrix, and the training variance in estimators.
   std::optional<double> divisor = std::nullopt;
+  /// Adds orientation_weight·‖Z − W‖² to D², for the preshapes Z and W as they lie.
+  double orientation_weight = 0.0;
+  /// The vertical axis. If set, only that coordinate counts in the orientation term.
+  std::optional<int> up = std::nullopt;
 };
 
 enum class Metric {

@@ -14,7 +14,7 @@
 namespace kendall_ext {
 
 /// The format version that this release writes. It reads this one and all before it.
-inline constexpr std::uint32_t kModelFormatVersion = 2;
+inline constexpr std::uint32_t kModelFormatVersion = 3;
 
 /// A row-major array.
 template <class T>

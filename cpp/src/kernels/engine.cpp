@@ -10,14 +10,15 @@
 namespace kendall_ext {
 namespace {
 
-/// ⟨ρ,ρ⟩ = ½‖ZᵀZ‖² + det ZᵀZ.
+/// ⟨ρ,ρ⟩ = ½‖ZᵀZ‖² + det ZᵀZ, and the part for orientation.
 double self_product(const double* z, Index depth, Index m, Equivalence equivalence) {
   std::array<double, kMaxDim * kMaxDim*(kMaxDim + 1) / 2> gram;  // With room for all_minors.
   cross_product(z, z, depth, m, gram.data());
   const double squared = inner(gram.data(), gram.data(), m * m);
   double det = 0;
   if (!equivalence.allow_reflection && depth >= m) all_minors(gram.data(), m, m, &det);
-  return 0.5 * squared + det;
+  const double counted = equivalence.up < 0 ? 1 : gram[equivalence.up * (m + 1)];
+  return 0.5 * squared + det + equivalence.orientation_weight * counted;
 }
 
 /// Turns a preshape in 3-D so that its first two rows are (a, 0, 0) and (b, c, 0).
@@ -69,9 +70,13 @@ Records::Records(const Normalizer& helmert, Index m, Index begin, Index end,
 }
 
 void Records::write(const Normalizer& helmert, Index specimen, Index i, Equivalence equivalence) {
+  if (equivalence.up >= m_) {
+    fail("up=", equivalence.up, " is no axis of shapes in ", m_, " dimensions. Axes count from 0.");
+  }
   double* record = data_.data() + i * record_size();
   record[depth_ * m_ + 1] = helmert(specimen, record).log();
-  if (m_ == 3 && depth_ >= 2) turn_to_triangular(record, depth_);
+  if (m_ == 3 && depth_ >= 2 && equivalence.orientation_weight == 0)
+    turn_to_triangular(record, depth_);
   record[depth_ * m_] = self_product(record, depth_, m_, equivalence);
 }
 

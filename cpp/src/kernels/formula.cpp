@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "support/checks.hpp"
@@ -13,11 +14,14 @@ namespace {
 
 using simd::Measure;
 
-/// A bound on the absolute error of the closed-form D².
+/// A bound on the absolute error of the closed-form D², for each unit of error_scale.
 constexpr double kClosedFormError = 1e-15;
 
 /// Below this D², the closed-form D could be off by more than 2e-12.
 constexpr double kSmallSquaredDistance = 1e-7;
+
+/// The orientation term lengthens ρ, and rounding errors grow with its square.
+double error_scale(const Kernel& kernel) { return 1 + kernel.orientation_weight; }
 
 /// Up to this many shapes, means are over all pairs.
 constexpr Index kMostForExactScale = 1024;
@@ -83,7 +87,7 @@ double mean_squared_distance(const Records& shapes, std::vector<Index> ids, cons
 Formula spread_formula(const Kernel& kernel) {
   return {.measure = Measure::squared_embedding,
           .equivalence = equivalence_of(kernel),
-          .careful_below = kSmallSquaredDistance};
+          .careful_below = kSmallSquaredDistance * error_scale(kernel)};
 }
 
 Kernel with_scale(Kernel kernel, double spread, Index n) {
@@ -100,11 +104,15 @@ Kernel with_scale(Kernel kernel, double spread, Index n) {
 void check_kernel(const Kernel& kernel) {
   if (kernel.gamma) check_positive(*kernel.gamma, "gamma");
   if (kernel.divisor) check_positive(*kernel.divisor, "divisor");
-  check_non_negative(kernel.size_weight, "size_weight");
-  if (kernel.size_weight > 1e100) fail("size_weight must be at most 1e100.");
-  if (kernel.size_weight != 0 && !is_stationary(kernel)) {
-    fail("size_weight applies only to the gaussian and laplacian kernels.");
+  for (const auto& [weight, name] : {std::pair{kernel.size_weight, "size_weight"},
+                                     std::pair{kernel.orientation_weight, "orientation_weight"}}) {
+    check_non_negative(weight, name);
+    if (weight > 1e100) fail(name, " must be at most 1e100.");
+    if (weight != 0 && !is_stationary(kernel)) {
+      fail(name, " applies only to the gaussian and laplacian kernels.");
+    }
   }
+  if (kernel.up && *kernel.up < 0) fail("up must be an axis from 0 on, got ", *kernel.up, ".");
   if (kernel.degree < 1) fail("degree must be at least 1, got ", kernel.degree, ".");
   check_non_negative(kernel.coef0, "coef0");  // A negative one is not positive definite.
   // ⟨ρ,ρ′⟩ is at most 3/2, which m = 1 reaches.
@@ -127,14 +135,15 @@ Formula kernel_formula(const Kernel& kernel) {
   const double gamma = *kernel.gamma;
   formula.gamma = gamma;
   // Redo the pairs whose kernel value could be off by more than 1e-10.
-  const double magnified = gamma * kClosedFormError / 1e-10;
+  const double error = kClosedFormError * error_scale(kernel);
+  const double magnified = gamma * error / 1e-10;
   if (kernel.type == KernelType::gaussian) {
     formula.measure = Measure::gaussian;
-    if (magnified > 1) formula.careful_below = std::log(magnified) / gamma + 4 * kClosedFormError;
+    if (magnified > 1) formula.careful_below = std::log(magnified) / gamma + 4 * error;
   } else {
     formula.measure = Measure::laplacian;
     const double reach = std::min(magnified / 2, 40 / gamma);  // exp(−40) hides any error.
-    formula.careful_below = reach * reach + 4 * kClosedFormError;
+    formula.careful_below = reach * reach + 4 * error;
   }
   return formula;
 }

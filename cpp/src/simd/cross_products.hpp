@@ -19,6 +19,7 @@ struct Slice {
   Index at;     ///< Where it starts in each row's record.
   Index depth;  ///< Its landmarks.
   bool minors;
+  bool triangular;  ///< Whether it starts with the two rows of a turned record.
 };
 
 /// The inner loop: an A×B block of M for each of G rows, held in registers over the slice.
@@ -38,7 +39,7 @@ KENDALL_EXT_INLINE void multiply_block(const double* const* rows, const Slice& s
   Index i = 0;
   if constexpr (Triangular) {
     // Skipping the zeros of the first two landmarks saves 13 of their 18 products.
-    if (slice.at == 0 && slice.depth >= 2) {
+    if (slice.triangular) {
       const Vec w[] = {load(panel), load(panel + 3 * kLanes), load(panel + 4 * kLanes)};
       KENDALL_EXT_UNROLL
       for (Index g = 0; g < G; ++g) {
@@ -102,15 +103,17 @@ inline void multiply_any(const double* const* row, const Slice& slice, Index m, 
 /// Some rows against one panel.
 /// @param cross room for m² vectors for each row, which receives M unless there are `values`.
 /// @param values null, or room for each row's ⟨ρ,ρ′⟩.
+/// @param turned whether records in 3-D were turned to a triangular form.
 template <Index M>
 inline void multiply(const double* const* rows, Index n_rows, const double* panel, Index depth,
-                     Index any_m, Vec* cross, Vec* values, bool minors) {
+                     Index any_m, Vec* cross, Vec* values, bool minors, bool turned) {
   const Index m = dimension<M>(any_m);
   // The rows whose sums fill about half the registers, which hides the latency of each.
   constexpr Index kGroup = M == 1 ? 8 : M == 2 ? kRegisters / 8 : M == 3 ? kRegisters / 16 : 1;
   const Index most = 1536 / (m * kLanes);
   for (Index first = 0; first < depth; first += most) {
-    const Slice slice{panel + first * m * kLanes, first * m, min(most, depth - first), minors};
+    const Slice slice{panel + first * m * kLanes, first * m, min(most, depth - first), minors,
+                      turned && first == 0 && depth >= 2};
     Vec* const finished = first + most >= depth ? values : nullptr;
     // Each row fetches its share of what follows this slice in memory, which is needed next.
     const Index length = slice.depth * m * kLanes;

@@ -11,7 +11,8 @@ namespace kendall_ext::simd {
 /// The widest vector, in doubles. Padding to a multiple of it suits every instruction set.
 inline constexpr Index kMaxLanes = 8;
 
-/// What to compute for a pair of shapes. D² is ‖Δρ‖² + size_weight·(Δ log size)².
+/// What to compute for a pair of shapes. D² is ‖Δρ‖² + size_weight·(Δ log size)². Where orientation
+/// counts, ρ also holds √orientation_weight times the preshape, or its `up` column.
 enum class Measure {
   polynomial,  ///< scale·(⟨ρ,ρ′⟩ + coef0)^degree
   gaussian,    ///< exp(−gamma·D²)
@@ -34,7 +35,8 @@ struct Formula {
 };
 
 // A record is a preshape, row-major (depth, m), followed by ⟨ρ,ρ⟩ and the log centroid size.
-// In 3-D it is turned so that its first two rows are (a, 0, 0) and (b, c, 0), if it has two.
+// In 3-D it is turned so that its first two rows are (a, 0, 0) and (b, c, 0), if it has two
+// and orientation does not count.
 // A panel is `lanes` records, interleaved number by number and aligned to the vector width.
 inline constexpr Index kRecordExtras = 2;
 

@@ -39,6 +39,29 @@ struct Batch {
                             LaneMatrices(panel(p), 1, kLanes, kLanes), depth, m(), formula, wanted);
   }
 
+  /// The orientation term of D², without cancellation.
+  [[nodiscard]] Vec careful_orientation(Index p, Index r) const {
+    const Equivalence& equivalence = formula.equivalence;
+    Vec sum{};
+    for (Index i = equivalence.up < 0 ? 0 : equivalence.up; i < depth * m();
+         i += equivalence.up < 0 ? 1 : m()) {
+      const Vec difference = load(panel(p) + i * kLanes) - rows[r][i];
+      sum = fma(difference, difference, sum);
+    }
+    return equivalence.orientation_weight * sum;
+  }
+
+  /// ⟨ρ,ρ′⟩ where orientation counts. The inner products of like columns are the diagonal of M.
+  void oriented_products(const Vec* cross, Vec* values, bool minors) const {
+    const Index up = formula.equivalence.up;
+    const Vec weight = splat(formula.equivalence.orientation_weight);
+    for (Index i = 0; i < count(); ++i, cross += m() * m()) {
+      Vec trace = cross[(up < 0 ? 0 : up) * (m() + 1)];
+      for (Index c = 1; up < 0 && c < m(); ++c) trace += cross[c * (m() + 1)];
+      values[i] = fma(weight, trace, inner_product<M>(cross, m(), minors));
+    }
+  }
+
   /// Turns ⟨ρ,ρ′⟩ into D².
   void squared_distances(Vec* values) const {
     const Index extras = depth * m();
@@ -56,7 +79,11 @@ struct Batch {
           size = size_weight * (difference * difference);
         }
         const Mask close = shape + size < threshold;
-        if (__builtin_expect(any(close), 0)) shape = select(close, careful(p, r, close), shape);
+        if (__builtin_expect(any(close), 0)) {
+          Vec exact = careful(p, r, close);
+          if (formula.equivalence.orientation_weight != 0) exact += careful_orientation(p, r);
+          shape = select(close, exact, shape);
+        }
         value = shape + size;
       }
     }
@@ -80,14 +107,16 @@ struct Batch {
   }
 
   void compute(Vec* cross, Vec* values) const {
-    const bool keep_cross = needs_rotation(formula.measure);
+    const bool oriented = formula.equivalence.orientation_weight != 0;
+    const bool keep_cross = oriented || needs_rotation(formula.measure);
     const bool minors =
         !formula.equivalence.allow_reflection && depth >= m();  // Fewer rows have none.
     for (Index p = 0; p < n_panels; ++p) {
       multiply<M>(rows, n_rows, panel(p), depth, m(), cross + p * n_rows * m() * m(),
-                  keep_cross ? nullptr : values + p * n_rows, minors);
+                  keep_cross ? nullptr : values + p * n_rows, minors, !oriented);
     }
-    if (keep_cross) return procrustes_distances(cross, values);
+    if (needs_rotation(formula.measure)) return procrustes_distances(cross, values);
+    if (oriented) oriented_products(cross, values, minors);
     if (formula.measure != Measure::polynomial) squared_distances(values);
     finish(values, count(), formula);
   }

@@ -187,8 +187,9 @@ TwoSampleResult two_sample_test(ShapesView x, ShapesView y, const TwoSampleOptio
   static_cast<void>(Preshapes(y, "Y", {}, runner));
   check_layout(y, "Y", x.k, x.m, "X");
   const Index n = x.n + y.n;
-  if (options.method != mmd && options.kernel.size_weight != 0) {
-    fail("size_weight applies to the mmd test only.");
+  if (options.method != mmd &&
+      (options.kernel.size_weight != 0 || options.kernel.orientation_weight != 0)) {
+    fail("size_weight and orientation_weight apply to the mmd test only.");
   }
   std::vector<Index> codes(options.groups.begin(), options.groups.end());
   if (!codes.empty()) check_size(codes.size(), n, "groups");

@@ -80,13 +80,18 @@ void append_labels(const Value& value, std::vector<std::string>& labels) {
 Kernel kernel_in(const Object& parameters, const Object& state) {
   const std::int64_t degree = parameters.get<std::int64_t>("degree");
   if (degree != static_cast<int>(degree)) throw_bad_field(parameters, "degree");
+  const bool oriented = parameters.find("up") != nullptr;  // From format version 3 on.
+  const std::optional<double> up = oriented ? number(parameters, "up") : std::nullopt;
+  if (up && !(*up >= 0 && *up < kMaxDim)) throw_bad_field(parameters, "up");
   return {choice<KernelType>(parameters, "kernel", kKernels),
           number(state, "gamma_"),
           static_cast<int>(degree),
           number(parameters, "coef0").value_or(-1),
           parameters.get<bool>("allow_reflection"),
           number(parameters, "size_weight").value_or(-1),
-          number(state, "kernel_divisor_")};
+          number(state, "kernel_divisor_"),
+          oriented ? number(parameters, "orientation_weight").value_or(-1) : 0,
+          up ? std::optional(static_cast<int>(*up)) : std::nullopt};
 }
 
 Predictor svc(const Object& parameters, const Object& state, Index n_classes,
@@ -190,6 +195,8 @@ Object svc_parameters(const SvcOptions& options, const List& classes) {
       .with("coef0", {kernel.coef0})
       .with("allow_reflection", {kernel.allow_reflection})
       .with("size_weight", {kernel.size_weight})
+      .with("orientation_weight", {kernel.orientation_weight})
+      .with("up", kernel.up ? Value{std::int64_t{*kernel.up}} : Value{})
       .with("class_weight", class_weight)
       .with("tol", {options.solver.tol})
       .with("max_iter", max_iter > 0 ? Value{max_iter} : Value{})

@@ -25,12 +25,13 @@ from .._support.arrays import (
 from .._support.parameters import as_equivalence, generator, kernel_options, threads
 from .._support.streams import ShapeStream, is_large, is_small, subsample
 from .docstrings import PARAMETERS
-from .guards import refuse_one_shape_in_calibration, require_varying_sizes
+from .guards import refuse_one_shape_in_calibration, require_what_is_weighted
 
 _Class = TypeVar("_Class", bound=type)
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
 
 _SIZES_CHECKED = 1000  # Specimens of a stream, which may be too large to read once more.
+_EQUIVALENCE = ("allow_reflection", "size_weight", "orientation_weight", "up")
 _SCALAR = (str, int, float, np.generic, type(None))
 # These say how a fitted model is run, and take effect without another fit.
 _READ_WHEN_PREDICTING = frozenset(
@@ -244,21 +245,23 @@ class KernelEstimator(ShapeEstimator):
     degree: int = 3
     coef0: float = 1.0
     size_weight: float = 0.0
+    orientation_weight: float = 0.0
+    up: int | None = None
 
     @property
     def _equivalence(self) -> _core.Equivalence:
-        return as_equivalence(self._as_fitted("allow_reflection"), self._as_fitted("size_weight"))
+        return as_equivalence(*map(self._as_fitted, _EQUIVALENCE))
 
     def _training_shapes(self, X: ArrayLike) -> Floats:
         shapes = super()._training_shapes(X)
-        require_varying_sizes(shapes, self._equivalence, self._threads)
+        require_what_is_weighted(shapes, self._equivalence, self._threads)
         return shapes
 
     def _training_stream(self, X: Any) -> ShapeStream:
         stream = super()._training_stream(X)
-        if self._equivalence.size_weight > 0:
+        if self._equivalence.size_weight > 0 or self._equivalence.orientation_weight > 0:
             sample = stream.take(subsample(len(stream), _SIZES_CHECKED, generator(0)))
-            require_varying_sizes(sample, self._equivalence, self._threads)
+            require_what_is_weighted(sample, self._equivalence, self._threads)
         return stream
 
     def _kernel(self, gamma: float | str) -> _core.Kernel:

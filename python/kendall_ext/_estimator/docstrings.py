@@ -13,6 +13,11 @@ _KERNEL_FAMILY = f"""kernel : {{"gaussian", "laplacian", "linear", "polynomial"}
         The polynomial kernel is (⟨ρ,ρ′⟩ + coef0)^degree.
     size_weight : float, default=0.0
         Adds size_weight·(Δ log centroid size)² to D² in the gaussian and laplacian kernels.
+    orientation_weight : float, default=0.0
+        Adds orientation_weight·‖Z − W‖² to D² there, for the preshapes Z and W as they lie.
+    up : int, optional
+        The vertical axis, from 0. Only that coordinate then counts in the orientation term, so
+        that turning about the vertical still does not matter.
     {_SHAPE}"""
 
 _KERNEL = f"""gamma : float or "scale", default="scale"

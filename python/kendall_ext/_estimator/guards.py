@@ -3,20 +3,47 @@
 import sys
 from types import FrameType
 
+import numpy as np
+
 from .. import _core
 from .._support.arrays import SAME_SIZE, Floats
 
-_FEWEST_SIZES = 3  # Two specimens can agree by chance.
+_FEWEST_COMPARED = 3  # Two specimens can agree by chance.
+_MOST_COMPARED = 200  # Enough to show that orientations vary.
+_SAME_ORIENTATION = 1e-4  # In radians: above the rounding in files, and below any digitiser's aim.
 
 
-def require_varying_sizes(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> None:
-    if not equivalence.size_weight > 0 or len(shapes) < _FEWEST_SIZES:
-        return
+def have_one_size(shapes: Floats, n_threads: int) -> bool:
     sizes = _core.centroid_size(shapes, n_threads)
-    if sizes.max() <= (1 + SAME_SIZE) * sizes.min():
+    return bool(sizes.max() <= (1 + SAME_SIZE) * sizes.min())
+
+
+def have_one_orientation(shapes: Floats, n_threads: int) -> bool:
+    """Whether the shapes are superimposed: each already faces their mean."""
+    preshapes = _core.preshape(shapes, False, n_threads)
+    mean, some = preshapes.mean(axis=0), preshapes[:: -(-len(shapes) // _MOST_COMPARED)]
+    cross = mean.T @ some  # Symmetric for a shape that no small turn brings closer.
+    twist = np.abs(cross - cross.swapaxes(1, 2)).max(axis=(1, 2))
+    facing = np.trace(cross, axis1=1, axis2=2)
+    return bool((twist < _SAME_ORIENTATION * facing).all())
+
+
+def require_what_is_weighted(
+    shapes: Floats, equivalence: _core.Equivalence, n_threads: int
+) -> None:
+    """Size and orientation cannot count once a superimposition has removed them."""
+    if len(shapes) < _FEWEST_COMPARED:
+        return
+    if equivalence.orientation_weight > 0 and have_one_orientation(shapes, n_threads):
+        raise ValueError(
+            f"orientation_weight={equivalence.orientation_weight:g} would add nothing to shape, "
+            "since the specimens are superimposed. Pass the raw coordinates, without GPA."
+        )
+    if equivalence.size_weight > 0 and have_one_size(shapes, n_threads):
         raise ValueError(
             f"size_weight={equivalence.size_weight:g} would do nothing, since all specimens have "
-            f"the size {sizes[0]:.3g}. Pass the raw coordinates, or use GPA(scale=False)."
+            f"the size {_core.centroid_size(shapes[:1], 1)[0]:.3g}. Pass the raw coordinates, "
+            "or use GPA(scale=False)."
         )
 
 

@@ -69,6 +69,8 @@ def kernel_matrix(
     *,
     allow_reflection: bool = False,
     size_weight: float = 0.0,
+    orientation_weight: float = 0.0,
+    up: int | None = None,
     n_dim: int | None = None,
     n_jobs: int | None = None,
 ) -> Floats:
@@ -78,7 +80,8 @@ def kernel_matrix(
     ----------
     kernel : {"gaussian", "laplacian", "linear", "polynomial"}
         exp(−γD²), exp(−γD), ⟨ρ,ρ′⟩ or (⟨ρ,ρ′⟩ + coef0)^degree, where ρ is the vector of
-        `invariants` and D² = ‖Δρ‖² + size_weight·(Δ log centroid size)².
+        `invariants` and D² = ‖Δρ‖² + size_weight·(Δ log centroid size)² +
+        orientation_weight·‖Z − W‖², for the preshapes Z and W as they lie.
     gamma : float or "scale"
         "scale" is 1/mean D² over the pairs of Y, or of X without Y (laplacian: its square root).
         So ``kernel_matrix(test, train)`` matches ``kernel_matrix(train)``.
@@ -86,8 +89,16 @@ def kernel_matrix(
         Whether mirror images are one shape.
     size_weight : float
         How much size counts in the gaussian and laplacian kernels. The unit of length drops out.
+    orientation_weight : float
+        How much orientation counts in those kernels.
+    up : int, optional
+        The vertical axis, from 0. Only that column of Z − W then counts.
     """
     options = kernel_options(
-        kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight)
+        kernel,
+        gamma,
+        degree,
+        coef0,
+        as_equivalence(allow_reflection, size_weight, orientation_weight, up),
     )
     return _core.kernel_matrix(*_both(X, Y, n_dim), options, threads(n_jobs))

@@ -13,10 +13,23 @@ from .._support.arrays import Floats, Indices, as_floats
 
 
 def _facing_one_way(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> Floats:
-    """Unit-size shapes turned toward a rough mean. Any central shape serves, converged or not."""
+    """Unit-size shapes turned toward a rough mean, by the turns that do not count.
+
+    Any central shape serves, converged or not.
+    """
     options = _core.MeanOptions(tol=1e-4, max_iter=10, equivalence=equivalence)
-    target = _core.procrustes_mean(shapes, True, options, n_threads).mean[np.newaxis]
-    return _core.align(shapes, target, True, equivalence, n_threads)
+    if equivalence.orientation_weight == 0:
+        target = _core.procrustes_mean(shapes, True, options, n_threads).mean[np.newaxis]
+        return _core.align(shapes, target, True, equivalence, n_threads)
+    preshapes = _core.preshape(shapes, False, n_threads)
+    if equivalence.up >= 0 and shapes.shape[2] > 1:
+        level = np.arange(shapes.shape[2]) != equivalence.up
+        plans = preshapes[..., level]
+        left, _, right = np.linalg.svd(plans.swapaxes(1, 2) @ plans[0])
+        if not equivalence.allow_reflection:
+            left[..., -1] *= np.sign(np.linalg.det(left @ right))[:, np.newaxis]
+        preshapes[..., level] = plans @ left @ right
+    return preshapes
 
 
 def _log_sizes(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -> Floats:
@@ -28,12 +41,18 @@ def _log_sizes(shapes: Floats, equivalence: _core.Equivalence, n_threads: int) -
 def group_means(
     shapes: Floats, labels: Indices, equivalence: _core.Equivalence, n_threads: int
 ) -> Floats:
-    """The Fréchet mean of each group, all facing one way; if size counts, of its members' size."""
+    """The Fréchet mean of each group, all facing one way, with its members' size and orientation if
+    those count."""
     counts = np.bincount(labels)
     groups = np.split(shapes[np.argsort(labels, kind="stable")], np.cumsum(counts)[:-1])
     options = _core.MeanOptions(tol=1e-10, max_iter=1000, equivalence=equivalence)
     means = np.array([_core.frechet_mean(group, None, options, n_threads).mean for group in groups])
-    means = _facing_one_way(means, equivalence, n_threads)
+    if equivalence.orientation_weight == 0:
+        means = _facing_one_way(means, equivalence, n_threads)
+    else:
+        poses = np.zeros_like(means)
+        np.add.at(poses, labels, _facing_one_way(shapes, equivalence, n_threads))
+        means = _core.align(means, poses, True, equivalence, n_threads)
     log_sizes = np.bincount(labels, _log_sizes(shapes, equivalence, n_threads)) / counts
     means *= np.exp(log_sizes)[:, np.newaxis, np.newaxis]
     return means

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._estimator.guards import require_varying_sizes
+from .._estimator.guards import require_what_is_weighted
 from .._geometry.replicates import encode, known_groups
 from .._support.arrays import Floats, Indices, as_shapes
 from .._support.errors import renumbered
@@ -69,7 +69,7 @@ def _related(
     known = known_groups(None, sum(sizes), _pooled_groups(groups, sizes), np.concatenate(ids))
     labels = np.repeat(np.arange(2), sizes)
     pooled = np.concatenate(samples)
-    require_varying_sizes(pooled, equivalence, n_threads)
+    require_what_is_weighted(pooled, equivalence, n_threads)
     units = related_units(pooled, known, labels, np.empty((len(pooled), 0)), equivalence, n_threads)
     return np.arange(len(pooled)) if units is None else units
 
@@ -87,6 +87,8 @@ def two_sample_test(
     degree: int = 3,
     coef0: float = 1.0,
     size_weight: float = 0.0,
+    orientation_weight: float = 0.0,
+    up: int | None = None,
     allow_reflection: bool = False,
     n_dim: int | None = None,
     n_jobs: int | None = None,
@@ -109,7 +111,7 @@ def two_sample_test(
         A label for each specimen of X and of Y, equal for related ones; `find_replicates` adds
         equal ids and near-copies. A group counts once in each sample, by its mean. A label that
         is in both samples makes a pair, whose two means are only ever swapped.
-    kernel, gamma, degree, coef0, size_weight
+    kernel, gamma, degree, coef0, size_weight, orientation_weight, up
         The kernel of "mmd"; see `kernel_matrix`. ``gamma="scale"`` uses the pooled shapes.
 
     Returns
@@ -118,7 +120,8 @@ def two_sample_test(
         ``statistic``, and ``pvalue`` = (b + 1)/(B + 1), where b relabellings are as extreme.
     """
     samples = as_shapes(X, "X", n_dim)[0], as_shapes(Y, "Y", n_dim)[0]
-    equivalence, n_threads = as_equivalence(allow_reflection, size_weight), threads(n_jobs)
+    equivalence = as_equivalence(allow_reflection, size_weight, orientation_weight, up)
+    n_threads = threads(n_jobs)
     result = _core.two_sample_test(
         *samples,
         member(method, "method", _core.TwoSampleMethod),

@@ -117,6 +117,6 @@ ESTIMATOR = Schema(
 )
 CLASSES = Schema("", {"classes_": labels("c")})
 KERNEL = ESTIMATOR | Schema(
-    "kernel degree coef0 size_weight",
+    "kernel degree coef0 size_weight orientation_weight up",
     {"gamma_": NUMBER.or_none(), "kernel_divisor_": NUMBER.or_none()},
 )

@@ -21,8 +21,15 @@ def _from_version_1(kind: str, fields: Fields) -> Fields:
     return {**fields, "parameters": parameters, "state": state, "added": added}
 
 
+def _from_version_2(kind: str, fields: Fields) -> Fields:
+    parameters, state = dict(fields["parameters"]), dict(fields["state"])
+    if "up" in SCHEMAS[kind].parameters.split():
+        parameters |= {"orientation_weight": 0.0, "up": None}
+    return {**fields, "parameters": parameters, "state": state}
+
+
 # For each older version, what turns an estimator's fields into those of the next version.
-_STEPS: dict[int, Callable[[str, Fields], Fields]] = {1: _from_version_1}
+_STEPS: dict[int, Callable[[str, Fields], Fields]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def migrate(kind: str, fields: Fields, version: int) -> Fields:

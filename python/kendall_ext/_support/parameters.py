@@ -75,12 +75,22 @@ def generator(random_state: Seed) -> "np.random.Generator":
     )
 
 
-def as_equivalence(allow_reflection: Any, size_weight: Any = 0.0) -> _core.Equivalence:
+def as_equivalence(
+    allow_reflection: Any, size_weight: Any = 0.0, orientation_weight: Any = 0.0, up: Any = None
+) -> _core.Equivalence:
     """What counts as one shape. Past a public function's first lines, only this is passed on."""
-    if type(allow_reflection) is bool and type(size_weight) is float and size_weight == 0:
+    if (
+        type(allow_reflection) is bool
+        and type(size_weight) is type(orientation_weight) is float
+        and size_weight == orientation_weight == 0
+        and up is None
+    ):
         return _PURE_SHAPE[allow_reflection]
     return _core.Equivalence(
-        flag(allow_reflection, "allow_reflection"), number(size_weight, "size_weight")
+        flag(allow_reflection, "allow_reflection"),
+        number(size_weight, "size_weight"),
+        number(orientation_weight, "orientation_weight"),
+        -1 if up is None else integer(up, "up", minimum=0),
     )
 
 

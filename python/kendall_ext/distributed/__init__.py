@@ -98,6 +98,8 @@ def kernel_matrix(
     *,
     allow_reflection: bool = False,
     size_weight: float = 0.0,
+    orientation_weight: float = 0.0,
+    up: int | None = None,
     n_dim: int | None = None,
 ) -> Any:
     """`kendall_ext.kernel_matrix` as a lazy (n, n′) Dask array.
@@ -111,9 +113,15 @@ def kernel_matrix(
         "coef0": coef0,
         "allow_reflection": allow_reflection,
         "size_weight": size_weight,
+        "orientation_weight": orientation_weight,
+        "up": up,
     }
     checked = kernel_options(
-        kernel, gamma, degree, coef0, as_equivalence(allow_reflection, size_weight)
+        kernel,
+        gamma,
+        degree,
+        coef0,
+        as_equivalence(allow_reflection, size_weight, orientation_weight, up),
     )
     x, y = _both(X, Y, n_dim)
     if checked.is_stationary and checked.gamma is None:
