@@ -85,7 +85,7 @@ Size Normalizer::rescue(Index i, double* out) const {
     overflows = overflows || std::isinf(x[j] - x[j % m]);
   }
   const double factor = overflows ? 0.5 : 1.0;
-  std::vector<double> moved(count);
+  Scratch<double> moved(count);
   double extent = 0;
   for (Index j = 0; j < count; ++j) {
     moved[j] = factor * x[j] - factor * x[j % m];

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 #include <string_view>
-#include <vector>
 
 #include "kendall_ext/views.hpp"
+#include "support/scratch.hpp"
 
 namespace kendall_ext {
 
@@ -42,7 +42,7 @@ class Normalizer {
   ShapesView shapes_;
   std::string_view name_;
   bool helmert_;
-  std::vector<double> helmert_scale_;
+  Scratch<double> helmert_scale_;
 };
 
 }  // namespace kendall_ext

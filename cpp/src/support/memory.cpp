@@ -11,6 +11,7 @@
 #include "kendall_ext/execution.hpp"
 #include "support/cgroup.hpp"
 #include "support/checks.hpp"
+#include "support/scratch.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -50,6 +51,20 @@ Buffer::Buffer(Index size) : size_(size) {
   data_.reset(static_cast<double*>(std::aligned_alloc(alignment, padded)));
   if (!data_) throw std::bad_alloc();
   prefer_huge_pages(data_.get(), padded);
+}
+
+Buffer Buffer::scratch(Index size) {
+  if (!Arena::in_use()) return Buffer(size);
+  const std::size_t bytes = sizeof(double) * std::max<Index>(size, 1);
+  Buffer buffer;
+  buffer.data_ = {static_cast<double*>(allocate_scratch(bytes)), Free{bytes}};
+  buffer.size_ = size;
+  return buffer;
+}
+
+void Buffer::Free::operator()(double* pointer) const {
+  if (scratch_bytes > 0) return free_scratch(pointer, scratch_bytes);
+  std::free(pointer);
 }
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {

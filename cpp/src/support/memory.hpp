@@ -15,6 +15,9 @@ class Buffer {
   /// @throws std::invalid_argument if the memory could not hold it.
   explicit Buffer(Index size);
 
+  /// A temporary buffer, under the rules of scratch.hpp.
+  [[nodiscard]] static Buffer scratch(Index size);
+
   [[nodiscard]] double* data() { return data_.get(); }
   [[nodiscard]] const double* data() const { return data_.get(); }
   [[nodiscard]] Index size() const { return size_; }
@@ -23,7 +26,8 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(double* pointer) const { std::free(pointer); }
+    std::size_t scratch_bytes;  ///< 0 unless an arena gave the memory.
+    void operator()(double* pointer) const;
   };
   std::unique_ptr<double, Free> data_;
   Index size_ = 0;
