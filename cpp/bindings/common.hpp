@@ -111,15 +111,42 @@ inline LinearAlgebra python_algebra() {
   }};
 }
 
-/// Returns work(execution), run without the GIL. Ctrl-C cancels it.
-/// @param progress None, or a Python function that takes the fraction done.
+/// A call of the core as a task of kendall_ext._support.progress. It opens at the first report,
+/// so a short call never enters Python. Make and destroy it with the GIL.
+class CoreTask {
+ public:
+  CoreTask() = default;
+  CoreTask(const CoreTask&) = delete;
+  CoreTask& operator=(const CoreTask&) = delete;
+
+  ~CoreTask() {
+    if (!task_ || task_.is_none()) return;
+    if (PyObject* result = PyObject_CallMethod(task_.ptr(), "close", nullptr)) {
+      Py_DECREF(result);
+      return;
+    }
+    // A destructor cannot raise, so a Ctrl-C that came just now is signalled again.
+    if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) != 0) PyErr_SetInterrupt();
+    PyErr_Clear();
+  }
+
+  /// Throws if the user has pressed Ctrl-C.
+  void report(double done) {
+    const py::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!task_) task_ = py::module_::import("kendall_ext._support.progress").attr("core_task")();
+    if (!task_.is_none()) task_.attr("done") = done;
+  }
+
+ private:
+  py::object task_;
+};
+
+/// Returns work(execution), run without the GIL. It reports its progress, and Ctrl-C cancels it.
 template <class Work>
-auto released(int n_threads, const Work& work, py::handle progress = Py_None) {
-  const Execution execution{n_threads, [progress](double done) {
-                              const py::gil_scoped_acquire acquire;
-                              if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-                              if (!progress.is_none()) progress(done);
-                            }};
+auto released(int n_threads, const Work& work) {
+  CoreTask task;
+  const Execution execution{n_threads, [&task](double done) { task.report(done); }};
   const py::gil_scoped_release release;
   return work(execution);
 }

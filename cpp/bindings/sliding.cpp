@@ -70,18 +70,17 @@ void bind_sliding(py::module_& module) {
            "curves"_a, "surface"_a, "criterion"_a, "tol"_a, "max_iter"_a, "equivalence"_a);
   module.def(
       "sliding_mean",
-      [](const Doubles& X, const SlidingOptions& options, const MeshArrays& meshes, int n_threads,
-         const py::object& progress) {
+      [](const Doubles& X, const SlidingOptions& options, const MeshArrays& meshes, int n_threads) {
         const ShapesView shapes = as_shapes(X);
         const std::vector<MeshView> views = as_meshes(meshes);
         const auto work = [&](const Execution& execution) {
           return sliding_mean(shapes, options, views, execution);
         };
-        SlidingMean found = released(n_threads, work, progress);
+        SlidingMean found = released(n_threads, work);
         return record("mean"_a = to_array(std::move(found.mean), {shapes.k, shapes.m}),
                       "n_iter"_a = found.n_iter, "converged"_a = found.converged);
       },
-      "X"_a, "options"_a, "meshes"_a, "n_threads"_a, "progress"_a);
+      "X"_a, "options"_a, "meshes"_a, "n_threads"_a);
   py::class_<Slider>(module, "Slider")
       .def(py::init([](const Doubles& mean, const SlidingOptions& options, int n_threads) {
              const ShapesView view = as_shapes(mean);
@@ -92,8 +91,7 @@ void bind_sliding(py::module_& module) {
            "mean"_a, "options"_a, "n_threads"_a)
       .def(
           "slide",
-          [](const Slider& self, const Doubles& X, const MeshArrays& meshes, int n_threads,
-             const py::object& progress) {
+          [](const Slider& self, const Doubles& X, const MeshArrays& meshes, int n_threads) {
             const ShapesView shapes = as_shapes(X);
             const std::vector<MeshView> views = as_meshes(meshes);
             require_memory(static_cast<double>(X.nbytes()), "The slid shapes");
@@ -102,10 +100,9 @@ void bind_sliding(py::module_& module) {
             const auto work = [&](const Execution& execution) {
               return self.slide(shapes, out, views, execution);
             };
-            return record("unconverged"_a = to_array(released(n_threads, work, progress)),
-                          "shapes"_a = slid);
+            return record("unconverged"_a = to_array(released(n_threads, work)), "shapes"_a = slid);
           },
-          "X"_a, "meshes"_a, "n_threads"_a, "progress"_a);
+          "X"_a, "meshes"_a, "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

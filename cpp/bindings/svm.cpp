@@ -84,48 +84,47 @@ void bind_svm(py::module_& module) {
   module.def(
       "fit_svc",
       [](const Doubles& X, const Indices& labels, Index n_classes, const SvcOptions& options,
-         const Weights& weights, int n_threads, py::handle progress) {
+         const Weights& weights, int n_threads) {
         const ShapesView shapes = as_shapes(X);
         const auto fit = [&](auto& execution) {
           return fit_svc(shapes, as_span(labels), n_classes, options, as_span(weights), execution);
         };
-        return released(n_threads, fit, progress);
+        return released(n_threads, fit);
       },
-      "X"_a, "labels"_a, "n_classes"_a, "options"_a, "weights"_a, "n_threads"_a, "progress"_a);
+      "X"_a, "labels"_a, "n_classes"_a, "options"_a, "weights"_a, "n_threads"_a);
 
   module.def(
       "fit_svr",
       [](const Doubles& X, const Doubles& y, const Kernel& kernel, double C, double epsilon,
-         const SolverOptions& solver, const Weights& weights, int n_threads, py::handle progress) {
+         const SolverOptions& solver, const Weights& weights, int n_threads) {
         const ShapesView shapes = as_shapes(X);
         const auto fit = [&](auto& execution) {
           return fit_svr(shapes, as_span(y), {kernel, C, epsilon, solver}, as_span(weights),
                          execution);
         };
-        return released(n_threads, fit, progress);
+        return released(n_threads, fit);
       },
-      "X"_a, "y"_a, "kernel"_a, "C"_a, "epsilon"_a, "solver"_a, "weights"_a, "n_threads"_a,
-      "progress"_a);
+      "X"_a, "y"_a, "kernel"_a, "C"_a, "epsilon"_a, "solver"_a, "weights"_a, "n_threads"_a);
 
   module.def(
       "fit_one_class",
       [](const Doubles& X, const Kernel& kernel, double nu, const SolverOptions& solver,
-         const Indices& groups, const Weights& weights, int n_threads, py::handle progress) {
+         const Indices& groups, const Weights& weights, int n_threads) {
         const ShapesView shapes = as_shapes(X);
         const OneClassOptions options{kernel, nu, solver, to_vector(groups)};
         const auto fit = [&](auto& execution) {
           return fit_one_class(shapes, options, as_span(weights), execution);
         };
-        return released(n_threads, fit, progress);
+        return released(n_threads, fit);
       },
-      "X"_a, "kernel"_a, "nu"_a, "solver"_a, "groups"_a, "weights"_a, "n_threads"_a, "progress"_a);
+      "X"_a, "kernel"_a, "nu"_a, "solver"_a, "groups"_a, "weights"_a, "n_threads"_a);
 
   module.def(
       "held_out_svc",
       [](const Doubles& X, const Indices& labels, Index n_classes,
          const std::optional<std::vector<std::pair<Indices, Indices>>>& cv,
          std::vector<double> gammas, std::vector<double> Cs, const SvcOptions& options,
-         const Weights& weights, int n_threads, py::handle progress) {
+         const Weights& weights, int n_threads) {
         const ShapesView shapes = as_shapes(X);
         const SvcGrid grid{std::move(gammas), std::move(Cs)};
         std::vector<Fold> folds;
@@ -139,11 +138,11 @@ void bind_svm(py::module_& module) {
                     : leave_one_out_svc(shapes, as_span(labels), n_classes, grid, options,
                                         as_span(weights), execution);
         };
-        HeldOutScores result = released(n_threads, search, progress);
+        HeldOutScores result = released(n_threads, search);
         return record("scores"_a = to_array(std::move(result.scores)), "report"_a = result.report);
       },
       "X"_a, "labels"_a, "n_classes"_a, "folds"_a, "gammas"_a, "Cs"_a, "options"_a, "weights"_a,
-      "n_threads"_a, "progress"_a);
+      "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

@@ -18,6 +18,7 @@ from ._geometry.shapes import centroid_size as centroid_size
 from ._geometry.shapes import invariants as invariants
 from ._geometry.shapes import preshape as preshape
 from ._support.errors import SpecimenError as SpecimenError
+from ._support.progress import show_progress as show_progress
 
 if TYPE_CHECKING:
     from . import datasets as datasets

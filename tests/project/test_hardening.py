@@ -119,7 +119,7 @@ EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
 ELSEWHERE |= {"resample_curve", "ThinPlateSpline"}
-ELSEWHERE |= {"SpecimenError", "available_threads", "instruction_set"}
+ELSEWHERE |= {"SpecimenError", "available_threads", "instruction_set", "show_progress"}
 
 
 def spoiled(value):

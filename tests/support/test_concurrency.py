@@ -23,6 +23,10 @@ LONG_CALLS = [
     "ke.leave_one_out(ke.ShapeSVC(), X, y % 2)",
     "ke.leave_one_out(ke.ShapeKNeighborsClassifier(), X, y)",
     "ke.pairwise_distances(wide[:3000], wide)",
+    "ke.two_sample_test(X[:9000], X[9000:18000], n_permutations=10**7)",
+    "ke.modularity_test(X[:9000], np.arange(12) % 2, n_permutations=10**7)",
+    "ke.LandmarkImputer().fit_transform(gappy)",
+    "ke.SlidingLandmarks(surface=range(4, 500), tol=1e-14, max_iter=10**4).fit(clouds)",
 ]
 
 
@@ -40,7 +44,9 @@ def test_ctrl_c_stops_long_calls_and_leaves_the_interpreter_usable():
         rng = np.random.default_rng(0)
         X, y = rng.normal(size=(200_000, 12, 3)), rng.integers(0, 9, 200_000)
         wide = rng.normal(size=(6000, 20, 16))
-        ke.ShapeSVC, ke.ShapeKNeighborsClassifier, ke.leave_one_out  # Imports come first.
+        gappy = np.where(rng.random((len(X), 12, 1)) < 0.05, np.nan, X)
+        clouds = rng.normal(size=(500, 3)) * [1, 1, 0.1] + 0.01 * rng.normal(size=(2000, 500, 3))
+        [getattr(ke, name) for name in ke.__all__]  # Imports come first.
         for call in {LONG_CALLS}:
             threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:

@@ -8,8 +8,8 @@ namespace kendall_ext {
 struct Execution {
   int n_threads = 0;  ///< 0 uses available_threads().
 
-  /// Called about 20 times a second during a long call, on the calling thread only, with the
-  /// fraction of the work that is done. Throw from it to cancel: the call rethrows.
+  /// Called about 20 times a second on the calling thread, with the fraction done of a long call
+  /// or else of its current stage, or 0 if unknown. Throw from it to cancel: the call rethrows.
   std::function<void(double)> on_progress = nullptr;
 };
 

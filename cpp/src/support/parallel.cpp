@@ -29,6 +29,35 @@ constexpr double kFlopsPerThread = 1e6;  // Less work than this takes less time 
 /// Unwinds a worker after the progress callback has thrown on the calling thread.
 struct Cancelled : std::exception {};
 
+/// The outermost loop that this thread is in. Its fraction stands in for the call's where that is
+/// unknown, so a call that is mostly one loop need not count its own work.
+class Stage {
+ public:
+  explicit Stage(Index count) : count_(count) {
+    if (current_ == nullptr && count > 1) current_ = this;
+  }
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  ~Stage() {
+    if (current_ == this) current_ = nullptr;
+  }
+
+  void reach(Index task) { reached_ = task; }
+
+  /// The fraction for a report. It is 0 for short loops, which an iteration runs over and over.
+  static double report() {
+    constexpr int kSilentReports = 3;
+    if (current_ == nullptr || ++current_->reports_ <= kSilentReports) return 0;
+    return static_cast<double>(current_->reached_) / static_cast<double>(current_->count_);
+  }
+
+ private:
+  static inline thread_local Stage* current_ = nullptr;
+  Index count_;
+  Index reached_ = 0;
+  int reports_ = 0;
+};
+
 /// The whole cores that the control group allows, unless the user has chosen a thread count.
 [[maybe_unused]] int cpu_quota() {
   if (std::getenv("OMP_NUM_THREADS")) return kMaxThreads;
@@ -61,7 +90,8 @@ void Runner::checkpoint() {
   if (!execution_.on_progress || std::this_thread::get_id() != owner_) return;
   if (Clock::now() - last_report_ < 50ms) return;
   try {
-    execution_.on_progress(std::min(1.0, static_cast<double>(billionths_done_) / 1e9));
+    const double done = static_cast<double>(billionths_done_) / 1e9;
+    execution_.on_progress(done > 0 ? std::min(1.0, done) : Stage::report());
   } catch (...) {
     cancelled_ = true;
     throw;
@@ -77,7 +107,9 @@ void Runner::parallel_for(Index count, double flops, Callback<Index, int> task) 
     run_team(count, team, task);
     return;
   }
+  Stage stage(count);
   for (Index i = 0; i < count; ++i) {
+    stage.reach(i);
     if (i > 0) checkpoint();
     task(i, 0);
   }
@@ -108,7 +140,9 @@ void Runner::run_team(Index count, [[maybe_unused]] int team, Callback<Index, in
   };
   const auto work = [&](int thread) {
     ++busy;
+    Stage stage(count);
     for (Index i = next++; i < count; i = next++) {
+      stage.reach(i);
       guarded(i, [&] { task(i, thread); });
       guarded(-1, [&] { checkpoint(); });
     }

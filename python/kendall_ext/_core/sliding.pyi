@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import Enum
 
 from .._support.arrays import Floats, Indices
@@ -45,7 +45,6 @@ def sliding_mean(
     options: SlidingOptions,
     meshes: Sequence[tuple[Floats, Indices]],
     n_threads: int,
-    progress: Callable[[float], object] | None,
 ) -> SlidingMean: ...
 
 class SlidShapes:
@@ -59,5 +58,4 @@ class Slider:
         X: Floats,
         meshes: Sequence[tuple[Floats, Indices]],
         n_threads: int,
-        progress: Callable[[float], object] | None,
     ) -> SlidShapes: ...

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 
 from .._support.arrays import Floats, Indices
-from .._support.progress import Progress
 from .kernels import Kernel
 
 class SolverOptions:
@@ -60,7 +59,6 @@ def fit_svc(
     options: SvcOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
 ) -> SvcFit: ...
 def fit_svr(
     X: Floats,
@@ -71,7 +69,6 @@ def fit_svr(
     solver: SolverOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
 ) -> SvmFit: ...
 def fit_one_class(
     X: Floats,
@@ -81,7 +78,6 @@ def fit_one_class(
     groups: Indices,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
 ) -> SvmFit: ...
 def held_out_svc(
     X: Floats,
@@ -93,5 +89,4 @@ def held_out_svc(
     options: SvcOptions,
     weights: Floats | None,
     n_threads: int,
-    progress: Progress,
 ) -> HeldOutScores: ...

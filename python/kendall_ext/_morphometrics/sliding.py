@@ -12,7 +12,7 @@ from .._estimator.transformer import LandmarkEditor
 from .._support.arrays import Floats, Indices
 from .._support.iteration import warn_unless
 from .._support.parameters import integer, member, number
-from .._support.progress import progress_bar
+from .._support.progress import task
 from ..io import Landmarks
 from .meshes import Mesh, as_meshes
 
@@ -106,8 +106,8 @@ class SlidingLandmarks(LandmarkEditor):
         """
         shapes = self._new_shapes(X)
         surfaces = as_meshes(meshes, len(shapes))
-        with progress_bar(self.verbose, "Sliding") as progress:
-            slid = self._compiled.slide(shapes, surfaces, self._threads, progress)
+        with task("Sliding", self.verbose):
+            slid = self._compiled.slide(shapes, surfaces, self._threads)
         if len(slid.unconverged):
             what = f"The sliding of specimen {', '.join(map(str, slid.unconverged[:10]))}"
             warn_unless(False, what, advice="check the order of the points, or raise tol")
@@ -135,8 +135,8 @@ class SlidingLandmarks(LandmarkEditor):
                 " A pipeline's later steps get plain arrays, so give them curves=X.curve_indices."
             )
         surfaces = as_meshes(meshes, len(shapes))
-        with progress_bar(self.verbose, "Finding the mean") as progress:
-            found = _core.sliding_mean(shapes, options, surfaces, self._threads, progress)
+        with task("Finding the mean", self.verbose):
+            found = _core.sliding_mean(shapes, options, surfaces, self._threads)
         self.mean_, self.n_iter_, self.converged_ = found.mean, found.n_iter, found.converged
         self.curves_, self.surface_ = _slider_table(curves), np.array(sorted(surface), np.intp)
         warn_unless(found.converged, "Sliding", stacklevel=5)

@@ -8,6 +8,7 @@ import numpy as np
 from .._geometry.replicates import known_groups
 from .._support.arrays import Indices, as_shapes, present
 from .._support.parameters import choice, flag, threads
+from .._support.progress import task
 from .codes import find_codes
 from .comparison import Comparison, Specimens
 from .entries import record_nonfinite, record_repeated_ids, with_shape
@@ -107,8 +108,9 @@ def check_landmarks(
     for index in np.flatnonzero(coded.any(axis=1)).tolist():
         recorder.coded(index, np.flatnonzero(coded[index]), shapes[index, coded[index], 0])
     specimens = Specimens(shapes, np.arange(n)).where(usable)
-    known = Comparison(known, design, reflect, matcher, recorder).run(
-        specimens, coded[usable], origins
-    )
+    with task("Checking"):
+        known = Comparison(known, design, reflect, matcher, recorder).run(
+            specimens, coded[usable], origins
+        )
     findings = sorted(recorder.findings, key=lambda item: (KINDS.index(item.kind), item.index))
     return CheckReport(tuple(findings), n, None if known is None else known.to_dict())

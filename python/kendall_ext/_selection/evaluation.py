@@ -23,7 +23,7 @@ from .._screening.imputer import LandmarkImputer
 from .._support.arrays import Floats, Indices, Mask, as_shapes
 from .._support.errors import renumbered
 from .._support.parameters import as_equivalence, choice, threads
-from .._support.progress import progress_bar
+from .._support.progress import counted, task
 from .classifiers import MODELS, fit_classifier
 
 _MANY_SPECIMENS = 500  # From here on five folds train on enough; below, ten waste less.
@@ -93,8 +93,8 @@ def cross_validate(
     if model in ("svm", "knn"):  # One each for the outer test, the inner test and training.
         require_groups_in_classes(codes, groups, 3, "Nested cross-validation")
     gappy, predicted = np.isnan(shapes).any(), np.empty_like(labels)
-    with progress_bar(verbose, "Cross-validating") as progress:
-        for done, (train, test) in enumerate(folds, 1):
+    with task("Cross-validating", verbose):
+        for train, test in counted(folds):
             complete, new = shapes, shapes[test]
             with renumbered(train):
                 if gappy:
@@ -105,8 +105,6 @@ def cross_validate(
                 if gappy and not isinstance(fitted, ShapeDiscriminant | ShapeKNeighborsClassifier):
                     new = imputer.transform(new)
                 predicted[test] = fitted.predict(new)
-            if progress:
-                progress(done / len(folds))
     correct = predicted == labels
     return Evaluation(
         float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds

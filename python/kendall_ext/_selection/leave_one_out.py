@@ -13,7 +13,7 @@ from .._geometry.replicates import encode, groups_with_company, is_sorted, known
 from .._statistics.regression import GeodesicRegression
 from .._support.arrays import Indices, as_floats, as_shapes
 from .._support.errors import SpecimenError, renumbered
-from .._support.progress import progress_bar
+from .._support.progress import counted, task
 from .refits import refit, stages
 
 
@@ -89,8 +89,8 @@ def leave_one_out(
         if (shortcut := model._leave_one_out(X, y)) is not None:
             parts = [shortcut[alone]]
     refits = tests if parts else [*alone[:, np.newaxis], *tests]
-    with progress_bar(verbose and bool(refits), "Refitting") as progress:
-        for done, test in enumerate(refits, 1):
+    with task("Refitting", verbose and bool(refits)):
+        for test in counted(refits):
             train = np.delete(np.arange(n), test)
             try:
                 with renumbered(train), renumbered(train, "y", "y"):
@@ -102,6 +102,4 @@ def leave_one_out(
             except ValueError as error:
                 model.fit(rows[:], targets)  # A fault of all the data is raised as such.
                 raise ValueError(f"With specimen {test[0]} held out: {error}") from error
-            if progress:
-                progress(done / len(refits))
     return np.concatenate(parts)[np.argsort(np.concatenate([alone, *tests]))]

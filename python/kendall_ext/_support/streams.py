@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .arrays import Floats, Indices, as_floats
 from .errors import renumbered
+from .progress import counted
 
 # OpenMP and BLAS take turns on a block, and their idle threads spin: turns must be long.
 _BLOCK_NUMBERS = 2**24
@@ -70,7 +71,7 @@ class ShapeStream:
         The task may hold `width` numbers a shape.
         """
         step = block_rows(width + self.layout[0] * self.layout[1])
-        for start in range(0, max(1, len(self)), step):
+        for start in counted(range(0, max(1, len(self)), step)):
             rows = slice(start, start + step)
             with renumbered(range(self.first + start, self.first + start + step)):
                 result = task(self._read(rows), self.n_threads, *(a[rows] for a in companions))

@@ -13,7 +13,7 @@ from .._estimator.base import estimator, fitting
 from .._estimator.labels import Labels, encode_labels
 from .._support.arrays import Floats, Indices
 from .._support.parameters import choice, number
-from .._support.progress import progress_bar
+from .._support.progress import task
 from .base import SolverEstimator, sample_weights
 
 
@@ -62,10 +62,8 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
         self, shapes: Floats, labels: Indices, options: _core.SvcOptions, weights: Floats | None
     ) -> None:
         n_classes = len(self.classes_)
-        with progress_bar(self.verbose, "Fitting") as progress:
-            fit = _core.fit_svc(
-                shapes, labels, n_classes, options, weights, self._threads, progress
-            )
+        with task("Fitting", self.verbose):
+            fit = _core.fit_svc(shapes, labels, n_classes, options, weights, self._threads)
         parameters, reports = fit.parameters, fit.reports
         self._keep_kernel(parameters.kernel)
         self.support_ = fit.support
@@ -97,7 +95,7 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
                 f"Class {self.classes_[counts.argmin()]} has only one specimen, so holding it out "
                 "leaves only one class; a classifier needs two."
             )
-        with progress_bar(self.verbose, "Cross-validating") as progress:
+        with task("Cross-validating", self.verbose):
             held_out = _core.held_out_svc(
                 shapes,
                 labels,
@@ -108,7 +106,6 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
                 options,
                 weights,
                 self._threads,
-                progress,
             )
         self._warn_unless_converged([held_out.report])
         n_candidates = max(len(gammas), 1) * max(len(Cs), 1)

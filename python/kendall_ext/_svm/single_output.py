@@ -13,7 +13,7 @@ from .._estimator.labels import one_per_specimen
 from .._geometry.replicates import known_groups, relate
 from .._support.arrays import Floats, Indices, as_vector
 from .._support.parameters import number
-from .._support.progress import progress_bar
+from .._support.progress import task
 from .base import SolverEstimator, sample_weights
 
 
@@ -101,7 +101,7 @@ class ShapeSVR(RegressorMixin, SingleOutputMachine):
         self.epsilon_ = 0.1 * spread if scaled else number(self.epsilon, "epsilon")
         solver = self._solver(spread if scaled else 1.0)
         kernel = self._kernel(self.gamma)
-        with progress_bar(self.verbose, "Fitting") as progress:
+        with task("Fitting", self.verbose):
             fit = _core.fit_svr(
                 shapes,
                 targets,
@@ -111,7 +111,6 @@ class ShapeSVR(RegressorMixin, SingleOutputMachine):
                 solver,
                 weights,
                 self._threads,
-                progress,
             )
         self._keep(shapes, fit)
         return self
@@ -166,9 +165,9 @@ class ShapeOneClassSVM(OutlierMixin, SingleOutputMachine):
         kernel, nu = self._kernel(self.gamma), number(self.nu, "nu")
         known = known_groups(X, len(shapes), groups)
         related = relate(shapes, known, None, self._equivalence, self._threads).codes
-        with progress_bar(self.verbose, "Fitting") as progress:
+        with task("Fitting", self.verbose):
             fit = _core.fit_one_class(
-                shapes, kernel, nu, self._solver(), related, weights, self._threads, progress
+                shapes, kernel, nu, self._solver(), related, weights, self._threads
             )
         self._keep(shapes, fit)
         self.offset_ = -self.intercept_

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Literal
 
 from .._support.parameters import choice, flag, integer, number, threads
+from .._support.progress import counted
 from .._support.spelling import listing, option
 from ._curves import add_curves
 from ._files import FilePath, Part, list_files, opened, path_text, read_file
@@ -129,7 +130,8 @@ def read_landmarks(
     label_path = None if labels is None else path_text(labels, "labels")
 
     notes: list[str] = []
-    parts = [read_file(file, options, notes, sheet) for file in list_files(paths, label_path)]
+    files = list_files(paths, label_path)
+    parts = [read_file(file, options, notes, sheet) for file in counted(files, "Reading")]
     data = _combine(parts, options, notes)
     if label_path is not None:
         with opened(label_path, options, notes, labels_sheet, "labels_sheet") as (source, _):
