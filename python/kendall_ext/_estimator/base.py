@@ -23,6 +23,7 @@ from .._support.arrays import (
     named_columns,
 )
 from .._support.parameters import as_equivalence, generator, kernel_options, threads
+from .._support.progress import task as named_task
 from .._support.streams import ShapeStream, is_large, is_small, subsample
 from .docstrings import PARAMETERS
 from .guards import refuse_one_shape_in_calibration, require_what_is_weighted
@@ -65,8 +66,9 @@ def fitting(method: _Fit) -> _Fit:
                 if is_fitted_name(name):
                     delattr(self, name)
             self._record_parameters()
-            result = method(self, *args, **kwargs)
-            self._compiled = self._compile()
+            with named_task(type(self).__name__):
+                result = method(self, *args, **kwargs)
+                self._compiled = self._compile()
         except BaseException:
             vars(self).clear()
             vars(self).update(before)
