@@ -16,6 +16,7 @@ void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
 void bind_covariation(py::module_& module);
 void bind_screening(py::module_& module);
+void bind_clips(py::module_& module);
 
 namespace {
 
@@ -72,4 +73,5 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_kernel_methods(module);
   bindings::bind_covariation(module);
   bindings::bind_screening(module);
+  bindings::bind_clips(module);
 }

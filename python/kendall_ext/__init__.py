@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from . import distributed as distributed
     from . import io as io
     from . import plot as plot
+    from ._clips.stack_frames import StackFrames as StackFrames
     from ._geometry.curves import resample_curve as resample_curve
     from ._geometry.maps import align as align
     from ._geometry.maps import exp_map as exp_map
@@ -88,6 +89,7 @@ _LAZY = {
     "procrustes": "_geometry.maps",
     "BilateralSymmetry": "_morphometrics.symmetry",
     "OutlineLandmarks": "_morphometrics.outlines",
+    "StackFrames": "_clips.stack_frames",
     "GPA": "_statistics.gpa",
     "LandmarkImputer": "_screening.imputer",
     "ShapeKernelKMeans": "_kernel_methods.kmeans",

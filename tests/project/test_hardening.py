@@ -97,7 +97,7 @@ ESTIMATORS = [
     name
     for name in ke.__all__
     if hasattr(getattr(ke, name), "fit")
-    and name not in ("GeodesicRegression", "LandmarkImputer", "OutlineLandmarks")
+    and name not in ("GeodesicRegression", "LandmarkImputer", "OutlineLandmarks", "StackFrames")
 ]
 CALLS = {
     **FUNCTIONS,
@@ -118,7 +118,7 @@ KEEP_UNITS = {"BilateralSymmetry", "SlidingLandmarks"}
 EVERY_CALL = {**CALLS, **TOLERANT}
 # Files have tests of their own, and the last two take no input.
 ELSEWHERE = {"load", "load_with_metadata", "save", "read_landmarks", "write_landmarks"}
-ELSEWHERE |= {"resample_curve", "ThinPlateSpline"}
+ELSEWHERE |= {"resample_curve", "StackFrames", "ThinPlateSpline"}
 ELSEWHERE |= {"SpecimenError", "available_threads", "instruction_set", "show_progress"}
 
 

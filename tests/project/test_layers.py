@@ -7,7 +7,7 @@ from helpers.paths import ROOT
 
 # Each folder may use only those before it.
 PYTHON = """_core _support _estimator _geometry datasets io _screening _statistics _morphometrics
-    _kernel_methods _svm _selection _storage distributed plot cli""".split()  # noqa: SIM905
+    _kernel_methods _svm _clips _selection _storage distributed plot cli""".split()  # noqa: SIM905
 CPP = """kendall_ext support simd linalg geometry kernels io screening stats morphometrics
     kernel_methods svm storage""".split()  # noqa: SIM905
 

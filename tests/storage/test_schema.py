@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 
 import kendall_ext as ke
 from helpers import reference as ref
-from helpers.estimators import ESTIMATORS, METHODS, example
+from helpers.estimators import ESTIMATORS, METHODS, example, example_data
 from kendall_ext import _core
 from kendall_ext._storage.schema import SCHEMAS
 
@@ -51,7 +51,7 @@ def test_a_file_that_breaks_the_schema_is_refused(change, message, tmp_path):
 
 @pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 def test_a_model_answers_as_it_was_fitted_after_set_params(kind, tmp_path):
-    inputs, target = (y[:, None], X) if kind.__name__ == "GeodesicRegression" else (X, y)
+    inputs, target = example_data(kind.__name__, X, y)
     model = example(kind).fit(inputs, target)
     methods = [name for name in METHODS if hasattr(model, name)]
     before = [getattr(model, name)(inputs) for name in methods]
@@ -101,7 +101,7 @@ def test_a_file_that_needs_a_newer_scikit_learn_says_so(change, what, tmp_path, 
 
 @pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 def test_the_schema_declares_every_fitted_attribute(kind):
-    inputs, target = (y[:, None], X) if kind.__name__ == "GeodesicRegression" else (X, y)
+    inputs, target = example_data(kind.__name__, X, y)
     fitted = {name for name in vars(example(kind).fit(inputs, target)) if name.endswith("_")}
     assert fitted <= SCHEMAS[kind.__name__].attribute_names()
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import kendall_ext as ke
 from helpers import reference as ref
-from helpers.estimators import ESTIMATORS, METHODS, example
+from helpers.estimators import ESTIMATORS, METHODS, example, example_data
 
 X, y = ref.labelled_shapes(0, 36, n_classes=3, k=5, m=2)
 
@@ -40,7 +40,7 @@ def assert_same_outputs(loaded, model, inputs=X):
 
 @pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 def test_every_estimator_comes_back_whole(kind, tmp_path):
-    inputs, target = (y[:, None], X) if kind.__name__ == "GeodesicRegression" else (X, y)
+    inputs, target = example_data(kind.__name__, X, y)
     model = example(kind, allow_reflection=True).fit(inputs, target)
     loaded = round_trip(model, tmp_path)
     assert_equal(loaded.__getstate__(), model.__getstate__())

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import kendall_ext as ke
 from helpers import reference as ref
-from helpers.estimators import ESTIMATORS, METHODS, example
+from helpers.estimators import ESTIMATORS, METHODS, example, example_data
 from helpers.paths import DATA
 from kendall_ext.cli import main
 
@@ -78,8 +78,8 @@ def write_version(folder):
     }
     (folder / "command").mkdir(parents=True)
     for name, model in models.items():
-        target = y if name in ("ShapeSVR", "ShapeKernelRidge", "TwoBlockPLS") else names
-        inputs, target = (y[:, None], X) if name == "GeodesicRegression" else (X, target)
+        numeric = name in ("ShapeSVR", "ShapeKernelRidge", "TwoBlockPLS", "GeodesicRegression")
+        inputs, target = example_data(name, X, y if numeric else names)
         model.fit(inputs[3:], target[3:])
         new = inputs[:3].copy()
         if name in TAKE_GAPS:

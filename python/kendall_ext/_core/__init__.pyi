@@ -1,6 +1,7 @@
 """Types of the extension module, with one file for each file of cpp/bindings."""
 
 from .bilateral import *
+from .clips import *
 from .covariation import *
 from .geometry import *
 from .imputation import *

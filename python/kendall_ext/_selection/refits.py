@@ -19,13 +19,18 @@ def stages(model: Any) -> Iterator[Any]:
     yield from (part for part in model.get_params().values() if hasattr(part, "get_params"))
 
 
-def _group_argument(model: Any) -> str | None:
-    """The name under which the model's last stage takes groups, if it does."""
+def _group_arguments(model: Any) -> list[str]:
+    """The names under which the model and its steps take groups."""
     if hasattr(model, "steps"):
-        name, last = model.steps[-1]
-        inner = _group_argument(last)
-        return inner if not inner or get_config()["enable_metadata_routing"] else f"{name}__{inner}"
-    return "groups" if "groups" in signature(model.fit).parameters else None
+        routed = get_config()["enable_metadata_routing"]
+        return [
+            inner if routed else f"{name}__{inner}"
+            for name, step in model.steps
+            for inner in _group_arguments(step)
+        ]
+    return (
+        ["groups"] if hasattr(model, "fit") and "groups" in signature(model.fit).parameters else []
+    )
 
 
 def refit(estimator: Any, rows: Any, targets: Labels, groups: Indices, train: Indices) -> Any:
@@ -39,5 +44,5 @@ def refit(estimator: Any, rows: Any, targets: Labels, groups: Indices, train: In
         if isinstance(stage, ShapeDiscriminant) and stage.priors is None:
             classes, counts = np.unique(targets, return_counts=True)
             stage.priors = counts[np.isin(classes, targets[train])]
-    argument = _group_argument(model) if np.ptp(groups[train]) > 0 else None
-    return model.fit(rows[train], targets[train], **({argument: groups[train]} if argument else {}))
+    arguments = _group_arguments(model) if np.ptp(groups[train]) > 0 else []
+    return model.fit(rows[train], targets[train], **dict.fromkeys(arguments, groups[train]))

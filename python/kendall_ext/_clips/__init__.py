@@ -1,0 +1,1 @@
+"""Turns clips of moving landmarks into shapes."""
