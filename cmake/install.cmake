@@ -16,6 +16,9 @@ install(TARGETS kendall_ext EXPORT kendall_ext
         ARCHIVE DESTINATION ${library_dir} INCLUDES DESTINATION ${include_dir})
 install(EXPORT kendall_ext NAMESPACE kendall_ext:: FILE kendall_extTargets.cmake
         DESTINATION ${config_dir})
+if(WIN32)  # A caller must be built with the library's toolchain.
+  install(FILES cmake/zig.cmake cmake/zig_rules.cmake DESTINATION ${config_dir})
+endif()
 
 include(CMakePackageConfigHelpers)
 configure_file(cmake/kendall_extConfig.cmake.in kendall_extConfig.cmake @ONLY)

@@ -62,6 +62,17 @@ struct FromValue {
   }
 };
 
+/// The OSError of the subclass that suits the cause. On Windows the code itself is no errno.
+py::object os_error(const std::filesystem::filesystem_error& error) {
+  const std::error_condition cause = error.code().default_error_condition();
+  const auto reason = py::reinterpret_steal<py::object>(
+      PyUnicode_DecodeLocale(error.code().message().c_str(), "surrogateescape"));
+  if (!reason) throw py::error_already_set();
+  return py::handle(PyExc_OSError)(
+      cause.category() == std::generic_category() ? cause.value() : EIO, reason,
+      py::str(py::cast(error.path1())));
+}
+
 }  // namespace
 
 void bind_storage(py::module_& module) {
@@ -69,8 +80,8 @@ void bind_storage(py::module_& module) {
     try {
       std::rethrow_exception(std::move(thrown));
     } catch (const std::filesystem::filesystem_error& error) {
-      errno = error.code().value();
-      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+      const py::object raised = os_error(error);
+      py::set_error(py::type::of(raised), raised);
     }
   });
 
@@ -82,6 +93,8 @@ void bind_storage(py::module_& module) {
         released(1, [&](auto&) { write_atomically(path, bytes); });
       },
       "path"_a, "data"_a);
+
+  module.def("require_replaceable", require_replaceable, "path"_a);
 
   module.def(
       "write_model_file",

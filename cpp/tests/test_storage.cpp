@@ -59,8 +59,9 @@ void a_false_layout_is_refused(const std::filesystem::path& path) {
 }  // namespace
 
 void test_storage() {
-  const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("api-" + std::to_string(std::random_device()()));
+  // No code page of Windows has all the letters of this name.
+  std::filesystem::path path = std::filesystem::temp_directory_path() / u8"api-é雄ж-";
+  path += std::to_string(std::random_device()());
   const Sample sample(60, 5, 3, 3);
   const std::vector<std::string> names{"a", "b", "ç"};
   const SvcOptions options{.kernel = {.type = KernelType::polynomial}, .class_weight = {1, 2, 1}};
@@ -74,6 +75,7 @@ void test_storage() {
   nonsense_is_refused_or_harmless(path, sample.view().slice(0, 2));
   std::filesystem::resize_file(path, 100);
   CHECK(refuses("truncated", [&] { (void)Classifier(path); }));
+  CHECK(refuses("api-é雄ж-", [&] { (void)Classifier(path); }));
   std::filesystem::remove(path);
 }
 

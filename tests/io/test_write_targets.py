@@ -2,7 +2,6 @@
 
 import errno
 import os
-import resource
 import struct
 import subprocess
 import sys
@@ -13,6 +12,8 @@ import pytest
 from helpers.paths import DATA
 from kendall_ext.cli.files import check_outputs
 from kendall_ext.io import write_table
+
+resource = pytest.importorskip("resource", reason="POSIX; test_windows_files.py has Windows's")
 
 TABLE, TEXT = {"new": [1]}, "new\n1\n"
 NOBODY = 65534

@@ -23,9 +23,17 @@ ENVIRONMENT = {
     "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
 }
 
+# .ci/windows builds cpp/tests outside Wine, runs ctest on it, and names the folder here.
+PREBUILT = os.environ.get("KENDALL_EXT_CPP_BUILD")
+needs_compiler = pytest.mark.skipif(bool(PREBUILT), reason="the compiler does not run under Wine")
 
-def run(*command, **options):
-    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, **options)
+
+def run(program, *arguments, **options):
+    # Windows would look for the program on this process's PATH, and not on the child's.
+    command = [shutil.which(program, path=ENVIRONMENT["PATH"]) or program, *arguments]
+    result = subprocess.run(
+        command, env=ENVIRONMENT, capture_output=True, encoding="utf-8", **options
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -35,31 +43,35 @@ def cmake_dir():
     return Path(run(sys.executable, "-m", "kendall_ext", "--cmake-dir").strip())
 
 
+def configure(source, folder, cmake_dir, *options):
+    if sys.platform == "win32":
+        options += (
+            f"--toolchain={cmake_dir / 'zig.cmake'}",
+            f"-DPython_EXECUTABLE={sys.executable}",
+        )
+    run("cmake", "-S", source, "-B", folder, f"-Dkendall_ext_DIR={cmake_dir}", "-GNinja", *options)
+
+
 @pytest.fixture(scope="module")
 def build(cmake_dir, tmp_path_factory):
+    if PREBUILT:
+        return Path(PREBUILT)
     folder = tmp_path_factory.mktemp("cpp")
     # A caller's vector flags need not be the library's.
     flags = "-mavx2 -mfma" if ke.instruction_set() != "baseline" else ""
-    options = [f"-Dkendall_ext_DIR={cmake_dir}", f"-DCMAKE_CXX_FLAGS={flags}", "-GNinja"]
-    run("cmake", "-S", SOURCE / "tests", "-B", folder, *options)
+    configure(SOURCE / "tests", folder, cmake_dir, f"-DCMAKE_CXX_FLAGS={flags}")
     run("cmake", "--build", folder)
     return folder
 
 
+@needs_compiler
 def test_the_api_tests_and_examples_pass(build):
     assert run("ctest", "--output-on-failure", cwd=build).count(" Passed ") == 6
 
 
+@needs_compiler
 def test_the_examples_configure_on_their_own(cmake_dir, tmp_path):
-    run(
-        "cmake",
-        "-S",
-        SOURCE / "examples",
-        "-B",
-        tmp_path,
-        f"-Dkendall_ext_DIR={cmake_dir}",
-        "-GNinja",
-    )
+    configure(SOURCE / "examples", tmp_path, cmake_dir)
     assert "Total Tests: 2" in run("ctest", "--show-only", cwd=tmp_path)
 
 
@@ -103,6 +115,7 @@ def test_instruction_sets_share_no_code_and_run_none_at_load(cmake_dir):
             assert f"simd::{level}::" in name or name.startswith("DW.ref."), name
 
 
+@needs_compiler
 def test_the_manual_sample_runs(cmake_dir, tmp_path):
     (sample,) = samples(SOURCE.parent / "docs" / "cpp.md", "cpp")
     (tmp_path / "main.cpp").write_text(sample, "utf-8")
@@ -111,6 +124,6 @@ def test_the_manual_sample_runs(cmake_dir, tmp_path):
         "find_package(kendall_ext CONFIG REQUIRED)\nadd_executable(sample main.cpp)\n"
         "target_link_libraries(sample PRIVATE kendall_ext::kendall_ext)\n"
     )
-    run("cmake", "-B", "build", f"-Dkendall_ext_DIR={cmake_dir}", "-GNinja", cwd=tmp_path)
+    configure(tmp_path, tmp_path / "build", cmake_dir)
     run("cmake", "--build", "build", cwd=tmp_path)
     assert run(tmp_path / "build" / "sample") == "1\n"

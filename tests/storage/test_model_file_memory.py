@@ -15,7 +15,7 @@ load(sys.argv[1])
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not limit the address space")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the address space")
 def test_a_long_list_of_nothing_is_refused(tmp_path):
     count = 40_000_000
     payload = struct.pack("<BQ", 7, count) + bytes(count)

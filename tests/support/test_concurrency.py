@@ -48,7 +48,7 @@ def test_ctrl_c_stops_long_calls_and_leaves_the_interpreter_usable():
         clouds = rng.normal(size=(500, 3)) * [1, 1, 0.1] + 0.01 * rng.normal(size=(2000, 500, 3))
         [getattr(ke, name) for name in ke.__all__]  # Imports come first.
         for call in {LONG_CALLS}:
-            threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT)).start()
+            threading.Timer(0.4, signal.raise_signal, (signal.SIGINT,)).start()
             try:
                 eval("lambda: " + call)()
             except KeyboardInterrupt:

@@ -163,6 +163,7 @@ def holds_in_a_child(check):
     return os.waitpid(child, 0)[1] == 0
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*use of fork.. may lead to deadlocks:DeprecationWarning")
 def test_a_fork_during_a_fit(counts):
     def fits_and_restores():

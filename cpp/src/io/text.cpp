@@ -76,10 +76,10 @@ Index line_at(std::string_view text, Index offset) {
 }
 
 const char* long_number(const char* begin, const char* end, double& value) {
-#ifdef __cpp_lib_to_chars
+#if defined(__cpp_lib_to_chars) || defined(_WIN32)
   const auto [stop, error] = std::from_chars(begin, end, value);
   return error == std::errc() ? stop : nullptr;
-#else  // libc++ has no from_chars for doubles.
+#else  // libc++ has from_chars for doubles only from version 20.
   static const locale_t neutral = newlocale(LC_ALL_MASK, "C", nullptr);
   const std::string_view rest(begin, end);
   const std::string digits(rest.substr(0, rest.find_first_not_of("0123456789.eE+-")));

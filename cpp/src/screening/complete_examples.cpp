@@ -48,7 +48,7 @@ Examples fill_from_mean(ShapesView shapes, Equivalence equivalence, const Execut
   for (Index i = 0; i < n; ++i) gaps[i].read(shapes, i);
   std::vector<double> mean = fullest(shapes, gaps);
   const std::vector<Index> choice(n);
-  const auto in_mean = [&mean, m = m](Index j) { return !std::isnan(mean[j * m]); };
+  const auto in_mean = [&mean, step = m](Index j) { return !std::isnan(mean[j * step]); };
   for (int pass = 0;; ++pass) {
     TemplateFits fits =
         fit_templates(shapes, {mean.data(), 1, k, m}, choice, equivalence, execution);

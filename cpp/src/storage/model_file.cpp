@@ -12,6 +12,7 @@
 #include "kendall_ext/execution.hpp"
 #include "support/atomic_write.hpp"
 #include "support/checks.hpp"
+#include "support/paths.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -230,7 +231,7 @@ void write_model_file(const std::filesystem::path& path, const Value& root) {
 }
 
 Value read_model_file(const std::filesystem::path& path, std::uint32_t* version_out) {
-  const std::string name = path.string();
+  const std::string name = path_text(path);
   const std::uint64_t size = std::filesystem::file_size(path);
   std::ifstream file(path, std::ios::binary);
   std::string bytes;

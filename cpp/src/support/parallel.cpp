@@ -8,14 +8,11 @@
 #include <limits>
 #include <mutex>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 #include "support/cgroup.hpp"
 #include "support/checks.hpp"
 #include "support/fork.hpp"
 #include "support/memory.hpp"
+#include "support/team.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -59,7 +56,7 @@ class Stage {
 };
 
 /// The whole cores that the control group allows, unless the user has chosen a thread count.
-[[maybe_unused]] int cpu_quota() {
+int cpu_quota() {
   if (std::getenv("OMP_NUM_THREADS")) return kMaxThreads;
   return static_cast<int>(std::min<double>(std::ceil(cgroup_limits().cores), kMaxThreads));
 }
@@ -67,11 +64,8 @@ class Stage {
 }  // namespace
 
 int available_threads() {
-#ifdef _OPENMP
   static const int quota = cpu_quota();
-  if (!openmp_lost_in_fork()) return std::min(omp_get_max_threads(), quota);
-#endif
-  return 1;
+  return openmp_lost_in_fork() ? 1 : std::min(default_team_size(), quota);
 }
 
 Runner::Runner(const Execution& execution)
@@ -115,7 +109,7 @@ void Runner::parallel_for(Index count, double flops, Callback<Index, int> task) 
   }
 }
 
-void Runner::run_team(Index count, [[maybe_unused]] int team, Callback<Index, int> task) {
+void Runner::run_team(Index count, int team, Callback<Index, int> task) {
   std::atomic<Index> next = 0;
   std::atomic<int> busy = 0;
   std::mutex mutex;
@@ -161,12 +155,7 @@ void Runner::run_team(Index count, [[maybe_unused]] int team, Callback<Index, in
   };
 
   in_team_ = true;
-#ifdef _OPENMP
-#pragma omp parallel num_threads(team)
-  work(omp_get_thread_num());
-#else
-  work(0);
-#endif
+  run_on_team(team, work);
   in_team_ = false;
   if (error) std::rethrow_exception(error);
 }

@@ -1,12 +1,11 @@
 // Reads limits from made-up copies of /proc and /sys/fs/cgroup in a temporary folder.
-#include <unistd.h>
-
 #include <exception>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <limits>
 #include <map>
+#include <random>
 #include <string>
 
 #include "../testing.hpp"
@@ -25,7 +24,8 @@ constexpr const char* kUnified =
 /// Whether a process with these groups and mounts finds these limits among the files, whose paths
 /// start at /sys/fs/cgroup.
 bool finds(double bytes, double cores, const char* groups, const char* mounts, const Files& files) {
-  const fs::path root = fs::temp_directory_path() / ("cgroup_test_" + std::to_string(getpid()));
+  const fs::path root =
+      fs::temp_directory_path() / ("cgroup_test_" + std::to_string(std::random_device()()));
   const auto write = [](const fs::path& path, const std::string& text) {
     fs::create_directories(path.parent_path());
     std::ofstream(path) << text << "\n";

@@ -24,3 +24,4 @@ def _load_core() -> None:
 
 
 _load_core()
+import_module(".own_pool", __package__).register_own_pool()

@@ -1,5 +1,3 @@
-#include "support/atomic_write.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -15,6 +13,8 @@
 #include <linux/limits.h>
 #include <sys/xattr.h>
 #endif
+
+#include "support/atomic_write.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -133,6 +133,12 @@ void replace(const fs::path& target, const struct stat* old, std::string_view by
 }
 
 }  // namespace
+
+void require_replaceable(const fs::path& path) {
+  if (fs::is_regular_file(path) && access(path.c_str(), W_OK) != 0) {
+    throw fs::filesystem_error("cannot write", path, {errno, std::generic_category()});
+  }
+}
 
 void write_atomically(const fs::path& path, std::string_view bytes) {
   try {

@@ -1,5 +1,3 @@
-#include "support/fork.hpp"
-
 #include <pthread.h>
 
 #include <atomic>
@@ -14,6 +12,8 @@
 #include <sstream>
 #include <string>
 #endif
+
+#include "support/fork.hpp"
 
 namespace kendall_ext {
 namespace {
