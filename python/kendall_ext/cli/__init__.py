@@ -3,6 +3,7 @@
 The exit status is 0 for success, 1 if specimens were flagged, and 2 for an error.
 """
 
+import errno
 import os
 import sys
 import warnings
@@ -13,26 +14,45 @@ from io import TextIOWrapper
 from .._support.spelling import command_spelling
 from .arguments import build_parser
 from .terminal import tell
+from .wildcards import expand_wildcards
+
+
+def _prepare(stream: object, in_utf8: bool = False) -> None:
+    """Text is in the terminal's encoding, with escapes for the letters that it lacks.
+
+    A Windows console takes any letter. A redirected stream there gets UTF-8, not a code page.
+    """
+    if isinstance(stream, TextIOWrapper):
+        in_utf8 |= sys.platform == "win32" and stream.encoding.startswith("cp")
+        stream.reconfigure(encoding="utf-8" if in_utf8 else None, errors="backslashreplace")
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    as_windows_says = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return as_windows_says or isinstance(error, BrokenPipeError)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _prepare(sys.stdout)
+    _prepare(sys.stderr)
     arguments = build_parser().parse_args(argv)
-    if isinstance(sys.stdout, TextIOWrapper):  # A table must keep its ids; other text may not.
-        encoding = "utf-8" if arguments.command == "predict" else None
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    if arguments.command == "predict":
+        _prepare(sys.stdout, in_utf8=True)  # A table must keep its ids.
     try:
+        if "files" in arguments:
+            arguments.files = expand_wildcards(arguments.files)
         with warnings.catch_warnings(), command_spelling():
             warnings.showwarning = lambda text, *_, **__: tell(f"warning: {text}")
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # The reader has seen enough, as `head` does.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except KeyboardInterrupt:
         tell("interrupted")
         return 130
     except OSError as error:
+        if _is_closed_pipe(error):  # The reader has seen enough, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except MemoryError:
         tell("error: out of memory")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from .. import _core
 from .._support.errors import SpecimenError
 from ..io._xlsx_writer import is_workbook, load_xlsxwriter
 
@@ -31,6 +32,7 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -
             )
         if target in taken or (target.exists() and target.parent in taken):
             raise ValueError(f"Writing '{path}' would replace an input or another output.")
+        _core.require_replaceable(path)
         taken.append(target)
 
 
