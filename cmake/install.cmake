@@ -19,6 +19,13 @@ install(EXPORT kendall_ext NAMESPACE kendall_ext:: FILE kendall_extTargets.cmake
 if(WIN32)  # A caller must be built with the library's toolchain.
   install(FILES cmake/zig.cmake cmake/zig_rules.cmake DESTINATION ${config_dir})
 endif()
+if(KENDALL_EXT_ZIG AND SKBUILD)  # The licences of the runtimes inside the extension.
+  cmake_path(GET KENDALL_EXT_ZIG PARENT_PATH zig_folder)
+  set(licenses ${SKBUILD_METADATA_DIR}/licenses/runtimes)
+  install(FILES ${zig_folder}/LICENSE DESTINATION ${licenses} RENAME zig.txt)
+  install(FILES ${zig_folder}/lib/libcxx/LICENSE.TXT DESTINATION ${licenses} RENAME llvm.txt)
+  install(FILES ${zig_folder}/lib/libc/mingw/COPYING DESTINATION ${licenses} RENAME mingw-w64.txt)
+endif()
 
 include(CMakePackageConfigHelpers)
 configure_file(cmake/kendall_extConfig.cmake.in kendall_extConfig.cmake @ONLY)
