@@ -36,6 +36,8 @@ PICTURES = {
     "mode": lambda X, y, ax: plot.mode(ke.PGA(n_components=2).fit(X), 1, LINKS, ax=ax),
     "geodesic": lambda X, y, ax: plot.geodesic(X[0], X[1], LINKS, ax=ax),
     "difference": lambda X, y, ax: plot.difference(X[0], X[1], LINKS, ax=ax),
+    "series": lambda X, y, ax: plot.series(X[:2], "ab", magnify=2, ax=ax),
+    "clip": lambda X, y, ax: plot.clip(X, ax=ax),
     "deformation_grid": lambda X, y, ax: plot.deformation_grid(X[0], X[1], LINKS, ax=ax),
 }
 
@@ -62,7 +64,7 @@ def test_arrows_add_up_to_the_procrustes_distance():
 
 def test_an_affine_change_leaves_grid_lines_straight():
     x = labelled_shapes(0, 2, m=2)[0][0]
-    ax = plot.deformation_grid(x, x @ [[1, 0.4], [0, 1]], ax=axes())
+    ax = plot.deformation_grid(x, x @ [[1, 0.4], [0, 1]], (), ax=axes())
     for line in ax.collections[0].get_segments():
         np.testing.assert_allclose(np.diff(line, 2, axis=0), 0, atol=1e-12)
 
@@ -116,7 +118,7 @@ ke.plot.configurations(numpy.eye(2), ax=Figure().add_subplot())
 assert "matplotlib.pyplot" not in sys.modules
 import matplotlib
 matplotlib.use("agg")
-assert ke.plot.configurations(numpy.eye(3)).name == "3d"
+assert ke.plot.morphospace(numpy.eye(3), components=(0, 1, 2)).name == "3d"
 """
     assert 'pip install ".[plot]"' in subprocess.check_output(
         [sys.executable, "-c", script], text=True

@@ -1,6 +1,6 @@
 """Pictures of shapes and of results, on matplotlib.
 
-Every function takes ``ax=None`` and returns the axes. With an ``ax``, pyplot is never loaded.
+Every picture takes ``ax=None`` and returns the axes. With an ``ax``, pyplot is never loaded.
 """
 
 try:
@@ -10,14 +10,20 @@ except ImportError as error:
         'kendall_ext.plot needs matplotlib; install the extra with: pip install ".[plot]"'
     ) from error
 
-from ._change import deformation_grid, difference, geodesic, mode
-from ._results import confusion_matrix, morphospace, search_surface
-from ._shapes import aligned, configurations
+from ._change import deformation_grid, difference, geodesic, mode, series
+from ._mesh import warped_mesh
+from ._pose import pose, wireframe
+from ._results import confusion_matrix, search_surface
+from ._scores import allometry, morphospace, pls
+from ._shapes import aligned, clip, configurations
+from ._text import render, save
 
 del _matplotlib
 
 __all__ = [
     "aligned",
+    "allometry",
+    "clip",
     "configurations",
     "confusion_matrix",
     "deformation_grid",
@@ -25,5 +31,12 @@ __all__ = [
     "geodesic",
     "mode",
     "morphospace",
+    "pls",
+    "pose",
+    "render",
+    "save",
     "search_surface",
+    "series",
+    "warped_mesh",
+    "wireframe",
 ]

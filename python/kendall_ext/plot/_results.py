@@ -1,6 +1,6 @@
-"""Scores, predictions and searches."""
+"""Predictions and searches, as tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -9,59 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, as_floats
-from .._support.parameters import flag, integer
-from . import _canvas
+from .._support.arrays import Floats
+from .._support.parameters import flag
+from . import _canvas, _colors
+from ._text import literal, text
 
 _MOST_WRITTEN = 30  # A table with more rows or columns has no room for numbers.
 _MOST_TICKS = 60
-
-
-def morphospace(
-    scores: ArrayLike,
-    labels: ArrayLike | None = None,
-    *,
-    components: Sequence[int] = (0, 1),
-    explained: ArrayLike | None = None,
-    ids: Iterable[Any] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw specimens by their scores, such as those of `PGA` or `ShapeKernelPCA`.
-
-    Parameters
-    ----------
-    scores : array of shape (n, n_components)
-    labels : array of shape (n,), optional
-        Classes, for colours and a legend.
-    components : two or three ints
-        The columns to show, from 0.
-    explained : array of shape (n_components,), optional
-        ``explained_variance_ratio_``, for the axis titles.
-    ids : sequence of length n, optional
-        Written at the points.
-    """
-    table = as_floats(scores, "scores")
-    if table.ndim != 2 or not len(table) or table.shape[1] < 2 or not np.isfinite(table).all():
-        raise ValueError(f"scores must be finite, with two or more columns; got {table.shape}.")
-    if np.shape(components) not in ((2,), (3,)):
-        raise ValueError(f"components must be two or three column numbers, got {components!r}.")
-    columns = [integer(c, "components", minimum=0, maximum=table.shape[1] - 1) for c in components]
-    shares = None if explained is None else as_floats(explained, "explained")
-    if shares is not None and shares.shape != table.shape[1:]:
-        raise ValueError(f"explained must have {table.shape[1]} values, got shape {shares.shape}.")
-    points, groups = table[:, columns], _canvas.groups(labels, len(table))
-    canvas: Axes = _canvas.axes(ax, len(columns))
-    size = float(np.clip(14 / len(points) ** 0.18, 2, 7))
-    for _, members, color, marker in _canvas.largest_first(groups):
-        _canvas.dots(canvas, points[members], color, size, marker, alpha=0.8)
-    if ids is not None:
-        _canvas.annotate(canvas, points, ids, "ids")
-    for axis, column in zip("xyz" if canvas.name == "3d" else "xy", columns, strict=False):
-        share = "" if shares is None else f" ({shares[column]:.1%})"
-        canvas.set(**{f"{axis}label": f"PC{column + 1}{share}"})
-    _canvas.legend(canvas, groups)
-    _canvas.equal_aspect(canvas, points)
-    return canvas
 
 
 def _table(
@@ -75,12 +29,12 @@ def _table(
     crowded = max(map(len, columns)) * len(columns) > 45
     for axis, names, turn in ((ax.xaxis, columns, slant if crowded else {}), (ax.yaxis, rows, {})):
         at = range(0, len(names), -(-len(names) // _MOST_TICKS))
-        axis.set_ticks(at, [names[i] for i in at], fontsize=size + 1, **turn, **_canvas.LITERAL)
+        axis.set_ticks(at, [names[i] for i in at], fontsize=size + 1, **turn, **literal(*names))
     if count <= _MOST_WRITTEN:
         dark = np.ma.filled(image.norm(np.ma.masked_invalid(shades)), 0) > 0.6
         for row, column in np.ndindex(shades.shape):
             if word := words(row, column):
-                color = "white" if dark[row, column] else _canvas.INK
+                color = "white" if dark[row, column] else _colors.INK
                 ax.text(column, row, word, ha="center", va="center", fontsize=size, color=color)
     return image
 
@@ -100,7 +54,7 @@ def confusion_matrix(
             f"y_true and y_pred must be 1-D and equally long, got {truth.shape} and {guess.shape}."
         )
     n = len(truth)
-    classes = _canvas.groups(np.concatenate([truth, guess]), 2 * n)
+    classes = _colors.classes(np.concatenate([truth, guess]))
     codes = np.empty(2 * n, np.intp)
     for code, group in enumerate(classes):
         codes[group.members] = code
@@ -114,7 +68,7 @@ def confusion_matrix(
         return "" if not percent else share if normalize else str(counts[row, column])
 
     names = [str(group.name) for group in classes]
-    canvas: Axes = _canvas.axes(ax, 2)
+    canvas: Axes = _canvas.axes(ax)
     if ax is None and len(names) > 12:
         canvas.figure.figure.set_size_inches(8, 8)
     _table(canvas, shares, words, names, names, vmin=0, vmax=1)
@@ -130,7 +84,7 @@ def _levels(values: Sequence[Any]) -> list[Any]:
 def _level_name(value: Any) -> str:
     if isinstance(value, Real):
         return f"{float(value):.0f}" if 100 <= float(value) < 1e5 else f"{float(value):.3g}"
-    return "none" if value is None else _canvas.text(value)
+    return "none" if value is None else text(value)
 
 
 def search_surface(search: Any, *, ax: Axes | None = None) -> Axes:
@@ -160,7 +114,7 @@ def search_surface(search: Any, *, ax: Axes | None = None) -> Axes:
     def words(row: int, column: int) -> str:
         return "" if np.isnan(surface[row, column]) else f"{surface[row, column]:.3f}"
 
-    canvas: Axes = _canvas.axes(ax, 2)
+    canvas: Axes = _canvas.axes(ax)
     row_names, column_names = ([_level_name(v) for v in levels] for levels in (rows, columns))
     image = _table(canvas, surface, words, row_names, column_names, origin="lower")
     canvas.figure.colorbar(image, ax=canvas, label="Mean tuning score")
@@ -168,7 +122,7 @@ def search_surface(search: Any, *, ax: Axes | None = None) -> Axes:
     cost, gamma = (best.get(keys.get(name, "").removeprefix("param_")) for name in ("C", "gamma"))
     if cost in columns and gamma in rows:
         corner = (columns.index(cost) - 0.5, rows.index(gamma) - 0.5)
-        frame = Rectangle(corner, 1, 1, fill=False, color=_canvas.ACCENT, lw=2.5, clip_on=False)
+        frame = Rectangle(corner, 1, 1, fill=False, color=_colors.ACCENT, lw=2.5, clip_on=False)
         canvas.add_patch(frame)
     canvas.set(xlabel="C", ylabel="γ")
     return canvas
