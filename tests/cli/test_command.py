@@ -122,7 +122,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(run):
     assert not {"script", "i", "link", "a"} & {tag for tag, _ in tags}
     sources = [attributes["src"] for _, attributes in tags if "src" in attributes]
     assert len(sources) == 6
-    assert all(source.startswith("data:image/png") for source in sources)
+    assert all(source.startswith("data:image/svg+xml") for source in sources)
     assert set(LABELS) <= set(texts)
 
 

@@ -75,7 +75,7 @@ def test_the_wireframe_is_the_files_or_joins_neighbours():
     angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
     ring = np.column_stack([1.5 * np.cos(angles), np.sin(angles)])
     assert plot.wireframe(ring).tolist() == sorted(sorted([i, (i + 1) % 12]) for i in range(12))
-    data = ke.Landmarks(ring[None], np.array(["a"]), wireframe=((0, 6),), curves=((1, 4),))
+    data = ke.io.Landmarks(ring[None], np.array(["a"]), wireframe=((0, 6),), curves=((1, 4),))
     assert plot.wireframe(data).tolist() == [[0, 6], [1, 2], [2, 3]]
     assert len(plot.aligned(data, ax=axes()).collections[0].get_segments()) == 3
     assert not plot.aligned(data, (), ax=axes()).collections

@@ -97,6 +97,8 @@ def run(arguments: Namespace) -> int:
     if arguments.report:
         if plan.steps:  # The figures show what the classifier sees.
             complete, model = model[:-1].transform(complete), model[-1]
-        write_report(arguments.report, title, layout, tables, study, complete, predicted, model)
+        write_report(
+            arguments.report, title, layout, tables, study, complete, predicted, model, data
+        )
         print(printable(f"Wrote the report to {arguments.report}."))
     return 0

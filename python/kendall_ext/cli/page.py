@@ -75,7 +75,9 @@ class Page:
         self._parts.append(f"<ul>{shown}</ul>")
 
     def code(self, lines: list[str]) -> None:
-        self._parts.append("<pre>" + "\n".join(escape(printable(line)) for line in lines) + "</pre>")
+        self._parts.append(
+            "<pre>" + "\n".join(escape(printable(line)) for line in lines) + "</pre>"
+        )
 
     def figure(self, caption: str, svg: bytes) -> None:
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

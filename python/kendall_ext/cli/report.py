@@ -12,6 +12,7 @@ from .._geometry.maps import frechet_mean
 from .._geometry.pairwise import distance
 from .._statistics.pga import PGA
 from .._support.arrays import Floats
+from ..io import Landmarks
 from .page import Page, drawn
 from .scores import Table
 from .study import Study
@@ -62,6 +63,7 @@ def write_report(
     complete: Floats,
     predicted: Labels,
     model: Any,
+    source: Landmarks,
 ) -> None:
     """`complete` is the study's shapes without gaps, and `model` was fitted to them."""
     page = Page(title)
@@ -72,7 +74,8 @@ def write_report(
         page.paragraph(heading)
         page.table(table)
     page.heading("Figures")
-    for figure in _figures(complete, study.labels, predicted, model, study.links):
+    links = plot.wireframe(source) if source.wireframe or source.curves else None
+    for figure in _figures(complete, study.labels, predicted, model, links):
         page.figure(*figure)
     page.heading("Checks")
     page.items([f"{found.kind}: {found.message}" for found in study.checks] or ["No faults found."])

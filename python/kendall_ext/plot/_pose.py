@@ -65,9 +65,11 @@ def pose(X: ArrayLike, *, allow_reflection: bool = False, n_dim: int | None = No
     """The mean shape of X as its pictures should show it. Pass it to each of them as `pose`.
 
     In 2-D it lies as most specimens were digitised. In 3-D its length is along x, and its plane of
-    symmetry, if it has one, is that of x and y.
+    symmetry, if it has one, is that of x and y. Specimens with gaps are not used.
     """
     shapes = drawable(X, "X", n_dim)
+    usable = present(shapes).all(axis=1) & np.ptp(shapes, axis=1).any(axis=1)
+    shapes = shapes[usable] if usable.any() else shapes  # Otherwise the mean names the fault.
     shapes = shapes[:: -(-len(shapes) // _MOST_AVERAGED)]
     mean = frechet_mean(shapes, tol=1e-6, allow_reflection=allow_reflection)
     if shapes.shape[2] == 3:
