@@ -21,6 +21,12 @@ auto neighbor_search(const IndexedShapes& self, const std::optional<Doubles>& X,
   };
 }
 
+py::object as_record(Neighbors found, Index n_neighbors) {
+  const std::vector<Index> shape{std::ssize(found.indices) / n_neighbors, n_neighbors};
+  return record("distances"_a = to_array(std::move(found.distances), shape),
+                "indices"_a = to_array(std::move(found.indices), shape));
+}
+
 }  // namespace
 
 void bind_neighbors(py::module_& module) {
@@ -37,12 +43,29 @@ void bind_neighbors(py::module_& module) {
           "query",
           [](const IndexedShapes& self, const std::optional<Doubles>& X, Index n_neighbors,
              int n_threads) {
-            Neighbors found = released(n_threads, neighbor_search(self, X, n_neighbors));
-            const std::vector<Index> shape{std::ssize(found.indices) / n_neighbors, n_neighbors};
-            return record("distances"_a = to_array(std::move(found.distances), shape),
-                          "indices"_a = to_array(std::move(found.indices), shape));
+            return as_record(released(n_threads, neighbor_search(self, X, n_neighbors)),
+                             n_neighbors);
           },
           "X"_a, "n_neighbors"_a, "n_threads"_a)
+      .def(
+          "query_members",
+          [](const IndexedShapes& self, const Indices& members, Index n_neighbors,
+             std::optional<Index> most_shapes, int n_threads) {
+            const auto search = [&, rows = as_span(members)](const Execution& execution) {
+              return self.index.query_members(rows, n_neighbors, most_shapes, execution);
+            };
+            return as_record(released(n_threads, search), n_neighbors);
+          },
+          "members"_a, "n_neighbors"_a, "most_shapes"_a, "n_threads"_a)
+      .def(
+          "closeness",
+          [](const IndexedShapes& self, int n_threads) {
+            auto ratios = released(
+                n_threads, [&](auto& execution) { return self.index.closeness(execution); });
+            const Index n = std::ssize(ratios);
+            return to_array(std::move(ratios), {n});
+          },
+          "n_threads"_a)
       .def(
           "vote",
           [](const IndexedShapes& self, const std::optional<Doubles>& X, Index n_neighbors,

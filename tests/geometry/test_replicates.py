@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 import kendall_ext as ke
 from helpers import reference as ref
 from kendall_ext import _core
-from kendall_ext._geometry import near_copies
+from kendall_ext._geometry import near_copies, neighborhoods
 from kendall_ext._geometry.frame_runs import find_recordings
 
 X = ref.random_shapes(0, 50, 10, 2, spread=0.05)
@@ -75,11 +75,34 @@ def test_gaps_mirror_images_and_units():
     assert ke.find_replicates(shapes).max() > 90
 
 
-def test_a_large_set_is_searched_in_parts(monkeypatch):
-    monkeypatch.setattr(near_copies, "_LARGEST_SEARCH", 300)
-    shapes = ref.measured_again(ref.random_shapes(1, 500, 10, 2, spread=0.05), 2, error=0.02)
-    found = ke.find_replicates(shapes[np.r_[0:999]])
-    assert np.mean(found[:499] == found[500:]) > 0.95
+@pytest.mark.parametrize("error", [0.1, 0.5])
+def test_a_large_study_measured_twice_is_found_by_a_bounded_search(monkeypatch, error):
+    monkeypatch.setattr(neighborhoods, "_MOST_COMPARED", 1000)
+    shapes = ref.measured_again(ref.random_shapes(1, 1500, 20, 2, spread=0.05), 2, error)
+    found = ke.find_replicates(shapes[:-1])
+    assert np.mean(found[:1499] == found[1500:]) > (0.999 if error < 0.5 else 0.9)
+    assert found.max() >= 1490
+
+
+@pytest.mark.parametrize(("k", "m", "spread"), [(5, 2, 0.05), (20, 3, 0.05), (12, 3, 10)])
+def test_the_screen_of_a_large_set_finds_a_few_near_copies(k, m, spread):
+    shapes = ref.random_shapes(2, 3000, k, m, spread=spread)
+    rng = np.random.default_rng(5)
+    sets = np.split(rng.choice(3000, 60, replace=False), [*range(2, 42, 2), 44])
+    for members in sets:
+        original = shapes[members[0]]
+        error = 0.0002 * k * min(spread, 1) * np.std(original - original.mean(axis=0))
+        shapes[members] = original + rng.normal(0, error, (len(members), k, m))
+    assert len(neighborhoods.neighborhoods(shapes, _core.Equivalence(False), 1).rows) < 1500
+    found = ke.find_replicates(shapes)
+    assert all(len(set(found[members])) == 1 for members in sets)
+    assert found.max() >= 3000 - 60 + len(sets) - 5
+
+
+def test_a_large_study_shows_rough_repeats_by_its_order():
+    shapes = ref.measured_again(ref.random_shapes(1, 600, 10, 2, spread=0.05), 2, error=0.9)
+    found = ke.find_replicates(shapes)
+    assert_array_equal(found[:600], found[600:])
 
 
 def test_frames_come_in_runs_and_sorted_specimens_do_not():

@@ -1,5 +1,6 @@
 #pragma once
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,8 +18,10 @@ struct Neighbors {
 /// A const object may be shared between threads.
 class NeighborIndex {
  public:
+  /// @param n_queries how many shapes it will be asked about, if that is known. For a few, it does
+  /// not build the tree that makes each faster. The answers are the same.
   explicit NeighborIndex(ShapesView shapes, const DistanceOptions& options = {},
-                         const Execution& execution = {});
+                         const Execution& execution = {}, std::optional<Index> n_queries = {});
 
   /// The indexed shapes that are nearest to each of `shapes`.
   [[nodiscard]] Neighbors query(ShapesView shapes, Index n_neighbors,
@@ -33,6 +36,17 @@ class NeighborIndex {
 
   /// The nearest other indexed shapes of each indexed shape.
   [[nodiscard]] Neighbors query_self(Index n_neighbors, const Execution& execution = {}) const;
+
+  /// As query_self, for some of the indexed shapes.
+  /// @param most_shapes if set, each looks only at about this many, in the nearest parts of the
+  /// tree. That bounds the time. It may miss neighbours, but hardly one that is unusually near.
+  [[nodiscard]] Neighbors query_members(std::span<const Index> members, Index n_neighbors,
+                                        std::optional<Index> most_shapes = {},
+                                        const Execution& execution = {}) const;
+
+  /// A quick screen for near-copies. For each indexed shape, roughly the distance to its nearest
+  /// neighbour over that to the fiftieth, or 0 if the index is too small to have a tree.
+  [[nodiscard]] std::vector<double> closeness(const Execution& execution = {}) const;
 
  private:
   struct Impl;

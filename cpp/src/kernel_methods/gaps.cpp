@@ -102,7 +102,8 @@ Neighbors nearest_on_visible(ShapesView known, ShapesView shapes, std::span<cons
     }
     if (usable.empty()) return;
     const Execution serial{1};
-    const NeighborIndex index({parts.data(), std::ssize(usable), k, known.m}, options, serial);
+    const NeighborIndex index({parts.data(), std::ssize(usable), k, known.m}, options, serial,
+                              std::ssize(some));
     parts.clear();
     for (const Index i : some) append_landmarks(shapes, i, visible, parts);
     const Index count = std::min(n_neighbors, std::ssize(usable));

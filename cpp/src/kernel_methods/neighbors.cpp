@@ -1,16 +1,19 @@
 #include "kendall_ext/neighbors.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <utility>
+#include <array>
+#include <numeric>
 
 #include "kernel_methods/gaps.hpp"
 #include "kernels/formula.hpp"
+#include "kernels/shape_search.hpp"
 #include "support/checks.hpp"
 #include "support/gather.hpp"
 
 namespace kendall_ext {
 namespace {
+
+using Workspace = ShapeSearch::Workspace;
 
 Neighbors allocate(Index n, Index n_neighbors, Index available) {
   if (n_neighbors < 1 || n_neighbors > available) {
@@ -22,66 +25,62 @@ Neighbors allocate(Index n, Index n_neighbors, Index available) {
   return {std::vector<Index>(n * n_neighbors), std::vector<double>(n * n_neighbors)};
 }
 
+/// Cuts n queries into strips, calls find(first, count, workspace) for each, in parallel, and
+/// copies what it leaves in the workspace to the result.
+void search_strips(const ShapeSearch& search, Index n, Neighbors& result, Runner& runner,
+                   Callback<Index, Index, Workspace&> find) {
+  if (n == 0) return;
+  const Index n_neighbors = std::ssize(result.indices) / n;
+  const Index height = std::min(kTileRows, ceil_div(n, runner.n_threads()));
+  const double flops =
+      search.panels().flops() * static_cast<double>(search.panels().size() * height);
+  std::vector<std::optional<Workspace>> workspaces(runner.n_threads());
+  runner.parallel_for(ceil_div(n, height), flops, [&](Index strip, int thread) {
+    std::optional<Workspace>& own = workspaces[thread];
+    Workspace& workspace = own ? *own : own.emplace(search, n_neighbors, height);
+    const Index first = strip * height;
+    const Index count = std::min(height, n - first);
+    find(first, count, workspace);
+    for (Index r = 0, at = first * n_neighbors; r < count; ++r) {
+      for (const auto& [distance, index] : workspace.found(r)) {
+        result.distances[at] = distance;
+        result.indices[at++] = index;
+      }
+    }
+  });
+}
+
 }  // namespace
 
 struct NeighborIndex::Impl {
   DistanceOptions options;
-  Formula formula;
-  Records records;
-  Panels panels;
-
-  Impl(ShapesView shapes, const DistanceOptions& given, Runner& runner)
-      : options(given),
-        formula(distance_formula(options)),
-        records(shapes, "X", equivalence_of(options), runner),
-        panels(records, runner) {}
-
-  /// Finds the neighbours of `count` rows from `first` on, and writes them from row `at` on.
-  void search(const Records& rows, Index first, Index count, Index n_neighbors, Index at,
-              Neighbors& result, Runner& runner) const {
-    using Candidate = std::pair<double, Index>;
-    const bool skip_self = &rows == &records;
-    // A max-heap for each row: most candidates fail one comparison with its top.
-    std::vector<Candidate> heaps(count * n_neighbors, {std::numeric_limits<double>::infinity(), 0});
-    stream_blocks(formula, rows, first, count, panels, runner, [&](const Block& block) {
-      for (Index r = 0; r < count; ++r) {
-        Candidate* heap = heaps.data() + r * n_neighbors;
-        const double* distances = block.row(r);
-        double worst = heap[0].first;
-        for (Index c = 0; c < block.n_columns; ++c) {
-          if (distances[c] >= worst || (skip_self && block.begin + c == first + r)) continue;
-          std::pop_heap(heap, heap + n_neighbors);
-          heap[n_neighbors - 1] = {distances[c], block.begin + c};
-          std::push_heap(heap, heap + n_neighbors);
-          worst = heap[0].first;
-        }
-      }
-    });
-    for (Index r = 0; r < count; ++r) {
-      std::sort_heap(heaps.begin() + r * n_neighbors, heaps.begin() + (r + 1) * n_neighbors);
-    }
-    for (Index i = 0; i < count * n_neighbors; ++i) {
-      result.distances[at * n_neighbors + i] = heaps[i].first;
-      result.indices[at * n_neighbors + i] = heaps[i].second;
-    }
-  }
+  ShapeSearch search;
 };
 
 NeighborIndex::NeighborIndex(ShapesView shapes, const DistanceOptions& options,
-                             const Execution& execution) {
+                             const Execution& execution, std::optional<Index> n_queries) {
   Runner runner(execution);
-  impl_ = std::make_shared<const Impl>(shapes, options, runner);
+  impl_ = std::make_shared<const Impl>(
+      Impl{options, ShapeSearch(shapes, distance_formula(options),
+                                n_queries.value_or(ShapeSearch::kUnlimited), runner)});
 }
 
 Neighbors NeighborIndex::query(ShapesView shapes, Index n_neighbors,
                                const Execution& execution) const {
+  const ShapeSearch& search = impl_->search;
   check_view(shapes, "X");
-  Neighbors result = allocate(shapes.n, n_neighbors, impl_->panels.size());
+  Neighbors result = allocate(shapes.n, n_neighbors, search.records().size());
+  check_layout(shapes, "X", search.panels().k(), search.panels().m(), "the training set");
+  const Normalizer helmert(shapes, "X", true);
   Runner runner(execution);
-  for_each_strip(shapes, impl_->panels, impl_->formula.equivalence, runner,
-                 [&](const Records& rows, Index first) {
-                   impl_->search(rows, 0, rows.size(), n_neighbors, first, result, runner);
-                 });
+  search_strips(search, shapes.n, result, runner,
+                [&](Index first, Index count, Workspace& workspace) {
+                  const Records records(helmert, shapes.m, first, first + count,
+                                        search.formula().equivalence);
+                  std::array<const double*, kTileRows> rows{};
+                  for (Index r = 0; r < count; ++r) rows[r] = records[r];
+                  search.find(std::span(rows).first(count), workspace, {}, &runner);
+                });
   return result;
 }
 
@@ -89,7 +88,7 @@ Neighbors NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, In
                                        const Execution& execution) const {
   const Gaps gaps = find_gaps(shapes);
   if (gaps.incomplete.empty()) return query(shapes, n_neighbors, execution);
-  const Panels& panels = impl_->panels;
+  const Panels& panels = impl_->search.panels();
   check_layout(indexed, "indexed", panels.k(), panels.m(), "the index");
   check_layout(shapes, "X", panels.k(), panels.m(), "the index");
   check_size(indexed.n, panels.size(), "indexed");
@@ -116,16 +115,38 @@ Neighbors NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, In
 }
 
 Neighbors NeighborIndex::query_self(Index n_neighbors, const Execution& execution) const {
-  const Index n = impl_->panels.size();
-  Neighbors result = allocate(n, n_neighbors, n - 1);
+  std::vector<Index> all(impl_->search.records().size());
+  std::iota(all.begin(), all.end(), 0);
+  return query_members(all, n_neighbors, std::nullopt, execution);
+}
+
+Neighbors NeighborIndex::query_members(std::span<const Index> members, Index n_neighbors,
+                                       std::optional<Index> most_shapes,
+                                       const Execution& execution) const {
+  const ShapeSearch& search = impl_->search;
+  const Index n = search.records().size();
+  for (const Index i : members) {
+    if (i < 0 || i >= n) fail("members must be from 0 to ", n - 1, ", got ", i, ".");
+  }
+  const Index most = most_shapes.value_or(ShapeSearch::kUnlimited);
+  check_non_negative(static_cast<double>(most), "most_shapes");
+  Neighbors result = allocate(std::ssize(members), n_neighbors, n - 1);
   Runner runner(execution);
-  const double flops = impl_->panels.flops() * static_cast<double>(n * kTileRows);
-  runner.parallel_for(ceil_div(n, kTileRows), flops, [&](Index strip, int) {
-    const Index first = strip * kTileRows;
-    impl_->search(impl_->records, first, std::min(kTileRows, n - first), n_neighbors, first, result,
-                  runner);
-  });
+  search_strips(search, std::ssize(members), result, runner,
+                [&](Index first, Index count, Workspace& workspace) {
+                  std::array<const double*, kTileRows> rows{};
+                  for (Index r = 0; r < count; ++r) rows[r] = search.records()[members[first + r]];
+                  search.find(std::span(rows).first(count), workspace,
+                              {members.subspan(first, count), most}, &runner);
+                });
   return result;
+}
+
+std::vector<double> NeighborIndex::closeness(const Execution& execution) const {
+  std::vector<double> ratios(impl_->search.records().size());
+  Runner runner(execution);
+  if (const auto& tree = impl_->search.tree()) tree->closeness(ratios, runner);
+  return ratios;
 }
 
 std::vector<double> vote(const Neighbors& neighbors, Index n_neighbors,

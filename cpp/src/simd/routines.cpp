@@ -1,5 +1,6 @@
-// Built once per instruction set, with KENDALL_EXT_ISA naming it. The table is the only export.
+// Built once per instruction set, with KENDALL_EXT_ISA naming it. The tables are the only exports.
 #include "simd/product.hpp"
+#include "simd/search.hpp"
 #include "simd/smo_passes.hpp"
 #include "simd/sums.hpp"
 #include "simd/tile.hpp"
@@ -22,6 +23,13 @@ extern constinit const Routines table = {
     .product = product,
     .step_and_scan = step_and_scan,
     .best_partner = best_partner,
+};
+
+extern constinit const SearchRoutines search_table = {
+    .invariants = invariants,
+    .scan_leaf = scan_leaf,
+    .box_distances = box_distances,
+    .cutoff = cutoff,
 };
 
 }  // namespace kendall_ext::simd::KENDALL_EXT_ISA

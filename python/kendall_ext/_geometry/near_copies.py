@@ -10,25 +10,26 @@ more specimens are each other's nearest neighbours than chance allows, or neighb
 order in which repeated measurements are filed.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._support.arrays import Floats, Indices, Mask
+from .neighborhoods import (
+    LARGEST_SET,
+    MOST_ROUNDS,
+    SAME,
+    WEAKEST_GAP,
+    WEAKEST_GAP_OF_MANY,
+    Neighborhoods,
+    neighborhoods,
+)
 
-_LARGEST_SET = 16  # More digitisations than any protocol asks for.
-_NEIGHBORS = 24  # Those beyond the largest set show the dimension d.
 _FEWEST_SETS = 3  # Two tight sets are likelier two kinds of specimen than two individuals.
-_SAME = 1e-9  # A distance that rounding alone explains.
-_WEAKEST_GAP = 0.85  # In many dimensions a slighter gap can be significant, but leaks little.
-_WEAKEST_GAP_OF_MANY = 0.35  # Beyond _MOST_ROUNDS members, a looser set is likelier a subclass.
 _FALSE_DISCOVERY_RATE = 0.05
 _RECIPROCAL_BY_CHANCE = 0.62  # The share of reciprocal neighbours in a plane; less beyond.
-_MOST_ROUNDS = 4  # Of measuring every specimen. More of them leave gaps.
 _CLEAR_Z = 4.0  # Standard deviations. Several layouts of the rows are tried, on every data set.
-_LARGEST_SEARCH = 16_384  # The search is quadratic, so more shapes are split into like ones.
 
 
 class Links(NamedTuple):
@@ -52,51 +53,16 @@ def components(n: int, links: list[Links]) -> Indices:
     return root
 
 
-def _regions(
-    shapes: Floats, rows: Indices, options: _core.DistanceOptions, n_threads: int
-) -> Iterator[Indices]:
-    """Halves the rows by their distance from a remote shape, until each part can be searched."""
-    if len(rows) <= _LARGEST_SEARCH:
-        yield rows
-        return
-    part = shapes[rows]
-    remote = _core.distance(part, part[:1], options, n_threads).argmax()
-    order = np.argsort(_core.distance(part, part[remote : remote + 1], options, n_threads))
-    del part
-    for half in np.array_split(rows[order], 2):
-        yield from _regions(shapes, np.sort(half), options, n_threads)
-
-
-def _nearest(
-    shapes: Floats, equivalence: _core.Equivalence, n_threads: int
-) -> tuple[Floats, Indices]:
-    options = _core.DistanceOptions(_core.Metric.embedding, equivalence)
-    n, count = len(shapes), min(_NEIGHBORS, len(shapes) - 1)
-    distances, neighbors = np.empty((n, count)), np.empty((n, count), np.intp)
-    for rows in _regions(shapes, np.arange(n), options, n_threads):
-        part = shapes if len(rows) == n else shapes[rows]
-        found = _core.NeighborIndex(part, options, n_threads).query(None, count, n_threads)
-        distances[rows], neighbors[rows] = found.distances, rows[found.indices]
-    return np.maximum(distances, _SAME), neighbors
-
-
-def _dimension(distances: Floats, size: int) -> float:
-    """Levina and Bickel's estimate, from the neighbours beyond a set of this size."""
-    logs = np.log(distances[:, size - 1 :])
-    ranks = np.arange(size, distances.shape[1])
-    inverse = np.median(np.diff(logs, axis=1) @ ranks) / len(ranks)
-    return 1 / max(float(inverse), _SAME)
-
-
-def _isolated_sets(distances: Floats, neighbors: Indices, size: int) -> tuple[Indices, Floats]:
+def _isolated_sets(near: Neighborhoods, size: int, n: int) -> tuple[Indices, Floats]:
     """The sets of this size, one in each row, and each one's largest ratio across its gap."""
-    ratios = distances[:, size - 2] / distances[:, size - 1]
-    rows = np.flatnonzero(ratios < (_WEAKEST_GAP if size <= _MOST_ROUNDS else _WEAKEST_GAP_OF_MANY))
-    seen = np.full((len(ratios), size), -1)
-    seen[rows] = np.sort(np.column_stack([rows, neighbors[rows, : size - 1]]), axis=1)
-    sets = seen[rows[seen[rows, 0] == rows]]
-    sets = sets[(seen[sets] == sets[:, np.newaxis]).all(axis=(1, 2))]
-    return sets, ratios[sets].max(axis=1)
+    ratios = near.distances[:, size - 2] / near.distances[:, size - 1]
+    at = np.flatnonzero(ratios < (WEAKEST_GAP if size <= MOST_ROUNDS else WEAKEST_GAP_OF_MANY))
+    seen = np.sort(np.column_stack([near.rows[at], near.neighbors[at, : size - 1]]), axis=1)
+    place = np.full(n, -1)
+    place[near.rows[at]] = np.arange(len(at))
+    sets = seen[(seen[:, 0] == near.rows[at]) & (place[seen] >= 0).all(axis=1)]
+    sets = sets[(seen[place[sets]] == sets[:, np.newaxis]).all(axis=(1, 2))]
+    return sets, ratios[at][place[sets]].max(axis=1)
 
 
 def _discovery_threshold(pvalues: Floats) -> float:
@@ -107,17 +73,17 @@ def _discovery_threshold(pvalues: Floats) -> float:
     return float(ordered[passed].max(initial=-1))
 
 
-def _significant_sets(distances: Floats, neighbors: Indices, known: Indices) -> list[Indices]:
+def _significant_sets(near: Neighborhoods, known: Indices) -> list[Indices]:
     """For each size, a table of the isolated sets that chance does not explain."""
     candidates, least = [], np.ones(len(known))
-    gaps = np.count_nonzero(distances[:, :-1] < _WEAKEST_GAP * distances[:, 1:], axis=0)
-    for size in range(2, min(_LARGEST_SET, len(known) // _FEWEST_SETS) + 1):
+    gaps = np.count_nonzero(near.distances[:, :-1] < WEAKEST_GAP * near.distances[:, 1:], axis=0)
+    for size in range(2, min(LARGEST_SET, len(known) // _FEWEST_SETS) + 1):
         if gaps[size - 2] < size:
             continue
-        sets, ratios = _isolated_sets(distances, neighbors, size)
+        sets, ratios = _isolated_sets(near, size, len(known))
         new = (known[sets] != known[sets[:, :1]]).any(axis=1)
         if new.any():
-            sets, pvalues = sets[new], ratios[new] ** _dimension(distances, size)
+            sets, pvalues = sets[new], ratios[new] ** near.dimension(size)
             least[sets] = np.minimum(least[sets], pvalues[:, np.newaxis])
             candidates.append((sets, pvalues))
     threshold = _discovery_threshold(least)
@@ -144,7 +110,7 @@ def _filed_in_rounds(nearest: Indices, rows: Indices) -> list[Indices]:
     n = len(nearest)
     partners, lags = nearest[rows], np.abs(nearest[rows] - rows)
     layouts = []
-    for rounds in range(2, _MOST_ROUNDS + 1):
+    for rounds in range(2, MOST_ROUNDS + 1):
         if n % rounds or n < _FEWEST_SETS * rounds:
             continue
         side_by_side = [(rows + s) // rounds == (partners + s) // rounds for s in (0, rounds // 2)]
@@ -189,24 +155,25 @@ def near_copies(
     n = len(shapes)
     if n < 2:
         return np.arange(n)
-    distances, neighbors = _nearest(shapes, equivalence, n_threads)
-    rows, ranks = np.nonzero(distances <= _SAME)
-    levels = [components(n, [Links(rows, neighbors[rows, ranks])])] if len(rows) else []
-
+    near, everyone = neighborhoods(shapes, equivalence, n_threads), np.arange(n)
+    at, ranks = np.nonzero(near.distances <= SAME)
+    levels = [components(n, [Links(near.rows[at], near.neighbors[at, ranks])])] if len(at) else []
     levels += [] if blocks is None else [blocks]
-    nearest, everyone = neighbors[:, 0], np.arange(n)
 
     def add(tables: list[Indices]) -> None:
         for sets in filter(len, tables):
             levels.append(everyone.copy())
             levels[-1][sets] = sets[:, :1]
 
-    add([*_significant_sets(distances, neighbors, known), *_reciprocal_pairs(nearest, known)])
-    # The order of the rows is asked only about the neighbours that nothing else explains.
-    explained = known[nearest] == known
-    for sets in levels:
-        explained |= sets[nearest] == sets
-    add(_filed_in_rounds(nearest, np.flatnonzero(~explained)))
+    add(_significant_sets(near, known))
+    if len(near.rows) == n:  # Otherwise a sample has shown that the study has no rounds.
+        nearest = near.neighbors[:, 0]
+        add(_reciprocal_pairs(nearest, known))
+        # The order of the rows is asked only about the neighbours that nothing else explains.
+        explained = known[nearest] == known
+        for sets in levels:
+            explained |= sets[nearest] == sets
+        add(_filed_in_rounds(nearest, np.flatnonzero(~explained)))
     if not levels:
         return np.arange(n)
 
