@@ -66,12 +66,20 @@ def test_any_spread_and_count(seed, layout, spread, n_neighbors, metric, allow_r
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("spread", [0.05, 100])
-def test_shapes_without_structure_and_foreign_queries(spread, metric):
-    X = ref.random_shapes(0, 3020, 15, 3, spread=spread)
-    queries = np.concatenate([X[2990:], ref.random_shapes(1, 10, 15, 3)])
-    for n_neighbors in (3, 100):
-        check(X[:3000], queries, n_neighbors, metric=metric)
+@pytest.mark.parametrize(("k", "m", "spread"), [(15, 3, 0.05), (15, 3, 100), (30, 2, 100)])
+def test_shapes_without_structure_and_foreign_queries(k, m, spread, metric):
+    X = ref.random_shapes(0, 3020, k, m, spread=spread)
+    queries = np.concatenate([X[2990:], ref.random_shapes(1, 10, k, m)])
+    for n_neighbors, mirror in [(3, False), (3, True), (100, False)]:
+        check(X[:3000], queries, n_neighbors, metric=metric, allow_reflection=mirror)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("m", [2, 3])
+@pytest.mark.parametrize("spread", [1e-7, 1e-3, 0.1])
+def test_single_precision_rules_out_no_neighbour(spread, m, metric):
+    X = awkward_shapes(1, 6, m, spread)  # Too few for a tree, but enough for the sieve.
+    check(X[:752], X[750:], 1, metric=metric, allow_reflection=m == 3 and spread > 0.01)
 
 
 def test_each_shape_leaves_itself_out_with_any_number_of_threads():

@@ -27,6 +27,10 @@ class NeighborIndex {
   [[nodiscard]] Neighbors query(ShapesView shapes, Index n_neighbors,
                                 const Execution& execution = {}) const;
 
+  /// The same, into tables of the caller's.
+  void query(ShapesView shapes, Index n_neighbors, std::span<Index> indices,
+             std::span<double> distances, const Execution& execution = {}) const;
+
   /// As query, for shapes that may have NaN for missing landmarks. Each is compared with the
   /// indexed shapes on the landmarks that it has, as by an index of those alone.
   /// @param indexed the shapes that this index was built from.

@@ -13,41 +13,18 @@
 namespace kendall_ext {
 namespace {
 
-using Workspace = ShapeSearch::Workspace;
-
-Neighbors allocate(Index n, Index n_neighbors, Index available) {
+void check_count(Index n_neighbors, Index available) {
   if (n_neighbors < 1 || n_neighbors > available) {
     fail("n_neighbors must be from 1 to the number of shapes to choose from (n_samples = ",
          available, "), got ", n_neighbors, ".");
   }
+}
+
+Neighbors allocate(Index n, Index n_neighbors, Index available) {
+  check_count(n_neighbors, available);
   require_memory(32.0 * static_cast<double>(n) * static_cast<double>(n_neighbors),
                  "The table of neighbours");
   return {std::vector<Index>(n * n_neighbors), std::vector<double>(n * n_neighbors)};
-}
-
-/// Cuts n queries into strips, calls find(first, count, workspace) for each, in parallel, and
-/// copies what it leaves in the workspace to the result.
-void search_strips(const ShapeSearch& search, Index n, Neighbors& result, Runner& runner,
-                   Callback<Index, Index, Workspace&> find) {
-  if (n == 0) return;
-  const Index n_neighbors = std::ssize(result.indices) / n;
-  const Index height = std::min(kTileRows, ceil_div(n, runner.n_threads()));
-  const double flops =
-      search.panels().flops() * static_cast<double>(search.panels().size() * height);
-  std::vector<std::optional<Workspace>> workspaces(runner.n_threads());
-  runner.parallel_for(ceil_div(n, height), flops, [&](Index strip, int thread) {
-    std::optional<Workspace>& own = workspaces[thread];
-    Workspace& workspace = own ? *own : own.emplace(search, n_neighbors, height);
-    const Index first = strip * height;
-    const Index count = std::min(height, n - first);
-    find(first, count, workspace);
-    for (Index r = 0, at = first * n_neighbors; r < count; ++r) {
-      for (const auto& [distance, index] : workspace.found(r)) {
-        result.distances[at] = distance;
-        result.indices[at++] = index;
-      }
-    }
-  });
 }
 
 }  // namespace
@@ -67,21 +44,28 @@ NeighborIndex::NeighborIndex(ShapesView shapes, const DistanceOptions& options,
 
 Neighbors NeighborIndex::query(ShapesView shapes, Index n_neighbors,
                                const Execution& execution) const {
+  check_view(shapes, "X");
+  Neighbors result = allocate(shapes.n, n_neighbors, impl_->search.records().size());
+  query(shapes, n_neighbors, result.indices, result.distances, execution);
+  return result;
+}
+
+void NeighborIndex::query(ShapesView shapes, Index n_neighbors, std::span<Index> indices,
+                          std::span<double> distances, const Execution& execution) const {
   const ShapeSearch& search = impl_->search;
   check_view(shapes, "X");
-  Neighbors result = allocate(shapes.n, n_neighbors, search.records().size());
-  check_layout(shapes, "X", search.panels().k(), search.panels().m(), "the training set");
-  const Normalizer helmert(shapes, "X", true);
+  check_count(n_neighbors, search.records().size());
+  check_size(indices.size(), shapes.n * n_neighbors, "indices");
+  check_size(distances.size(), shapes.n * n_neighbors, "distances");
   Runner runner(execution);
-  search_strips(search, shapes.n, result, runner,
-                [&](Index first, Index count, Workspace& workspace) {
-                  const Records records(helmert, shapes.m, first, first + count,
-                                        search.formula().equivalence);
-                  std::array<const double*, kTileRows> rows{};
-                  for (Index r = 0; r < count; ++r) rows[r] = records[r];
-                  search.find(std::span(rows).first(count), workspace, {}, &runner);
-                });
-  return result;
+  for_each_strip(shapes, search.panels(), search.formula().equivalence, runner,
+                 [&](const Records& records, Index first) {
+                   std::array<const double*, kTileRows> rows{};
+                   for (Index r = 0; r < records.size(); ++r) rows[r] = records[r];
+                   search.find(std::span(rows).first(records.size()), n_neighbors, {},
+                               &indices[first * n_neighbors], &distances[first * n_neighbors],
+                               runner);
+                 });
 }
 
 Neighbors NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
@@ -132,13 +116,16 @@ Neighbors NeighborIndex::query_members(std::span<const Index> members, Index n_n
   check_non_negative(static_cast<double>(most), "most_shapes");
   Neighbors result = allocate(std::ssize(members), n_neighbors, n - 1);
   Runner runner(execution);
-  search_strips(search, std::ssize(members), result, runner,
-                [&](Index first, Index count, Workspace& workspace) {
-                  std::array<const double*, kTileRows> rows{};
-                  for (Index r = 0; r < count; ++r) rows[r] = search.records()[members[first + r]];
-                  search.find(std::span(rows).first(count), workspace,
-                              {members.subspan(first, count), most}, &runner);
-                });
+  const double flops = search.panels().flops() * static_cast<double>(n * kTileRows);
+  runner.parallel_for(ceil_div(std::ssize(members), kTileRows), flops, [&](Index strip, int) {
+    const Index first = strip * kTileRows;
+    const std::span some = members.subspan(first, std::min(kTileRows, std::ssize(members) - first));
+    std::array<const double*, kTileRows> rows{};
+    for (Index r = 0; r < std::ssize(some); ++r) rows[r] = search.records()[some[r]];
+    search.find(std::span(rows).first(some.size()), n_neighbors, {some, most},
+                &result.indices[first * n_neighbors], &result.distances[first * n_neighbors],
+                runner);
+  });
   return result;
 }
 

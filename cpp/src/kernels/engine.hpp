@@ -58,6 +58,11 @@ class Panels {
   /// The rough cost of one pair, for Runner.
   [[nodiscard]] double flops() const { return static_cast<double>(2 * depth_ * m_ * m_ + 100); }
 
+  /// The panels from this column on, which is a multiple of simd::kMaxLanes.
+  [[nodiscard]] const double* from(Index column) const {
+    return data_.data() + column * (depth_ * m_ + simd::kRecordExtras);
+  }
+
   /// Writes the values of each record in `rows` against columns `begin` to `end` to its `out`.
   /// `begin` is a multiple of simd::kMaxLanes.
   void tile(const Formula& formula, std::span<const double* const> rows, Index begin, Index end,

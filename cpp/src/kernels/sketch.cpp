@@ -101,7 +101,7 @@ Sketch::Sketch(const Records& shapes, const Formula& formula, Runner& runner)
   frame_ = leading_axes(columns.data(), n * m_, depth_, frame_size_, runner);
 
   Buffer values(length_ * n);
-  invariants(sample, Buffer(scratch_size(0)).data(), values.data());
+  invariants(sample, values.data());
   for (Index j = 0; j < length_; ++j) centre(n, 1, &values[j * n]);
   const std::vector<double> axes =
       leading_axes(transposed_copy(values.data(), length_, n).data(), n, length_, width_, runner);
@@ -109,24 +109,21 @@ Sketch::Sketch(const Records& shapes, const Formula& formula, Runner& runner)
   axes_.assign(transposed.data(), transposed.data() + length_ * width_);
 }
 
-Index Sketch::scratch_size(Index count) const {
-  return 2 * depth_ * m_ * simd::kMaxLanes + round_up(count, simd::kMaxLanes) * (length_ + width_);
-}
-
-void Sketch::invariants(std::span<const double* const> records, double* scratch,
-                        double* out) const {
+void Sketch::invariants(std::span<const double* const> records, double* out) const {
   const Index count = std::ssize(records);
+  Buffer scratch = Buffer::scratch(2 * depth_ * m_ * simd::kMaxLanes);
   simd::search_routines().invariants({depth_, m_, records.data(), count, frame_.data(), frame_size_,
-                                      root_, n_minors_, scratch, out,
+                                      root_, n_minors_, scratch.data(), out,
                                       round_up(count, simd::kMaxLanes)});
 }
 
-void Sketch::operator()(std::span<const double* const> records, Buffer& scratch, float* out) const {
+void Sketch::operator()(std::span<const double* const> records, float* out) const {
   const Index count = std::ssize(records);
   const Index stride = round_up(count, simd::kMaxLanes);
-  double* values = scratch.data() + scratch_size(0);
+  Buffer scratch = Buffer::scratch(stride * (length_ + width_));
+  double* values = scratch.data();
   double* projected = values + stride * length_;
-  invariants(records, scratch.data(), values);
+  invariants(records, values);
   simd::routines().product(
       {count, length_, width_, values, 1, stride, axes_.data(), width_, 1, projected, width_});
   for (Index i = 0; i < count * width_; ++i) out[i] = static_cast<float>(projected[i]);

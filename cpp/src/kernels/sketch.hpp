@@ -22,14 +22,11 @@ class Sketch {
   /// The length of a sketch, a multiple of simd::kScanStep. The coordinates that vary most lead.
   [[nodiscard]] Index width() const { return width_; }
 
-  /// The doubles of scratch space that `count` records need at once.
-  [[nodiscard]] Index scratch_size(Index count) const;
-
   /// The rough cost of one sketch, for Runner.
   [[nodiscard]] double flops() const { return static_cast<double>(2 * length_ * (width_ + 20)); }
 
   /// Writes the row-major (records.size(), width()) sketches.
-  void operator()(std::span<const double* const> records, Buffer& scratch, float* out) const;
+  void operator()(std::span<const double* const> records, float* out) const;
 
   /// Shapes that are at most this far apart have a squared distance between their sketches that is
   /// below the result, whatever the rounding errors of either.
@@ -37,7 +34,7 @@ class Sketch {
 
  private:
   /// Writes the (length_, count rounded up to kMaxLanes) invariants.
-  void invariants(std::span<const double* const> records, double* scratch, double* out) const;
+  void invariants(std::span<const double* const> records, double* out) const;
 
   Index depth_;
   Index m_;

@@ -11,7 +11,7 @@ namespace kendall_ext {
 namespace {
 
 using simd::kLeafSize;
-using simd::kMaxFloatLanes;
+using simd::kMaxSingleLanes;
 
 constexpr Index kBoxWidth = 16;  ///< A tree of millions is too shallow to split on more axes.
 constexpr Index kFrontier =
@@ -34,16 +34,13 @@ SketchTree::SketchTree(const Records& shapes, const Formula& formula, Runner& ru
   std::vector<float> sketches;
   reserve_large(sketches, n * width + kBoxWidth);
   sketches.resize(n * width + kBoxWidth);  // `split` reads kBoxWidth coordinates of each.
-  std::vector<Buffer> scratch(runner.n_threads());
-  runner.parallel_for(
-      ceil_div(n, kTileRows), kTileRows * sketch_.flops(), [&](Index strip, int thread) {
-        if (scratch[thread].size() == 0) scratch[thread] = Buffer(sketch_.scratch_size(kTileRows));
-        const Index first = strip * kTileRows;
-        const Index count = std::min(kTileRows, n - first);
-        std::array<const double*, kTileRows> rows{};
-        for (Index r = 0; r < count; ++r) rows[r] = shapes[first + r];
-        sketch_(std::span(rows).first(count), scratch[thread], &sketches[first * width]);
-      });
+  runner.parallel_for(ceil_div(n, kTileRows), kTileRows * sketch_.flops(), [&](Index strip, int) {
+    const Index first = strip * kTileRows;
+    const Index count = std::min(kTileRows, n - first);
+    std::array<const double*, kTileRows> rows{};
+    for (Index r = 0; r < count; ++r) rows[r] = shapes[first + r];
+    sketch_(std::span(rows).first(count), &sketches[first * width]);
+  });
 
   std::vector<Keyed> items(n);
   for (Index i = 0; i < n; ++i) items[i].second = i;
@@ -111,11 +108,11 @@ void SketchTree::fill_leaf(const std::vector<float>& sketches, Index leaf) {
       highest[d] = std::max(highest[d], x[d]);
     }
   }
-  const Index lane = leaf % kMaxFloatLanes;
+  const Index lane = leaf % kMaxSingleLanes;
   float* ends = &boxes_[(leaf - lane) * box_width_ * 2 + lane];
   for (Index d = 0; d < box_width_; ++d) {
-    ends[2 * d * kMaxFloatLanes] = lowest[d];
-    ends[(2 * d + 1) * kMaxFloatLanes] = highest[d];
+    ends[2 * d * kMaxSingleLanes] = lowest[d];
+    ends[(2 * d + 1) * kMaxSingleLanes] = highest[d];
   }
 }
 
@@ -162,15 +159,15 @@ void SketchTree::closeness(std::span<double> out, Runner& runner) const {
       for (Index d = 0; d < width; ++d) point[d] = points_[(home * width + d) * kLeafSize + place];
       nearest_leaves(point.data(), leaves);
       // The nearest of each of 16 classes of places. Fewer near-copies leave a class without one.
-      std::array<float, kMaxFloatLanes> least;
+      std::array<float, kMaxSingleLanes> least;
       least.fill(kFar);
       for (const Index leaf : leaves) {
         std::array<float, kLeafSize> squared;
         squared.fill(kFar);
         scan(point.data(), leaf, kFar, squared.data());
         if (leaf == home) squared[place] = kFar;
-        for (Index first = 0; first < kLeafSize; first += kMaxFloatLanes) {
-          for (Index i = 0; i < kMaxFloatLanes; ++i)
+        for (Index first = 0; first < kLeafSize; first += kMaxSingleLanes) {
+          for (Index i = 0; i < kMaxSingleLanes; ++i)
             least[i] = std::min(least[i], squared[first + i]);
         }
       }

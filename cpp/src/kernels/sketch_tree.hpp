@@ -30,7 +30,7 @@ class SketchTree {
   }
 
   /// The number of leaves, padded for `bound_leaves`.
-  [[nodiscard]] Index n_boxes() const { return round_up(n_leaves_, simd::kMaxFloatLanes); }
+  [[nodiscard]] Index n_boxes() const { return round_up(n_leaves_, simd::kMaxSingleLanes); }
 
   /// Writes for each leaf a squared distance that none of its points is nearer than.
   void bound_leaves(const float* point, float* out) const {

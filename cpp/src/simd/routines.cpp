@@ -1,6 +1,8 @@
 // Built once per instruction set, with KENDALL_EXT_ISA naming it. The tables are the only exports.
+#include "simd/invariants.hpp"
+#include "simd/leaves.hpp"
 #include "simd/product.hpp"
-#include "simd/search.hpp"
+#include "simd/sieve.hpp"
 #include "simd/smo_passes.hpp"
 #include "simd/sums.hpp"
 #include "simd/tile.hpp"
@@ -26,6 +28,7 @@ extern constinit const Routines table = {
 };
 
 extern constinit const SearchRoutines search_table = {
+    .sieve = sieve,
     .invariants = invariants,
     .scan_leaf = scan_leaf,
     .box_distances = box_distances,

@@ -7,8 +7,8 @@
 
 namespace kendall_ext::simd {
 
-inline constexpr Index kMaxFloatLanes = 16;  ///< The widest vector, in floats.
-inline constexpr Index kLeafSize = 64;       ///< The points that one scan takes.
+inline constexpr Index kMaxSingleLanes = 16;  ///< The widest vector, in floats.
+inline constexpr Index kLeafSize = 64;        ///< The points that one scan takes.
 inline constexpr Index kScanStep = 8;  ///< A scan may give up after each this many coordinates.
 
 /// Some preshapes, and the invariants that are wanted of them (see kernels/sketch.hpp).
@@ -26,7 +26,26 @@ struct Invariants {
   Index out_stride;  ///< At least `count`, rounded up to kMaxLanes.
 };
 
+/// Rules out, in single precision, pairs of some rows and some panels in 2-D or 3-D.
+struct Sieve {
+  Index depth;
+  Index m;
+  const float* rows;  ///< (n_rows, depth, m) preshapes.
+  /// For each row, the value that a pair must exceed to be kept: of 2⟨ρ,ρ′⟩ − ⟨ρ′,ρ′⟩ for the
+  /// embedding distance, and otherwise of the cosine of the Riemannian distance.
+  const float* bars;
+  Index n_rows;
+  const double* panels;
+  Index n_groups;  ///< Of kMaxSingleLanes columns.
+  bool embedding;
+  bool allow_reflection;
+  double* scratch;      ///< Aligned room for depth·m·kMaxSingleLanes floats.
+  std::uint32_t* kept;  ///< For each row, a bit for each group that may hold a pair to keep.
+};
+
 struct SearchRoutines {
+  void (*sieve)(const Sieve& task);
+
   void (*invariants)(const Invariants& task);
 
   /// Writes the squared distances from a point to those of a leaf, (width, kLeafSize), and returns
@@ -34,13 +53,13 @@ struct SearchRoutines {
   std::uint64_t (*scan_leaf)(const float* point, const float* leaf, Index width, float limit,
                              float* out);
 
-  /// Writes the squared distances from a point to `count` boxes, a multiple of kMaxFloatLanes.
-  /// @param boxes (count / kMaxFloatLanes, width, 2, kMaxFloatLanes): lower and upper ends.
+  /// Writes the squared distances from a point to `count` boxes, a multiple of kMaxSingleLanes.
+  /// @param boxes (count / kMaxSingleLanes, width, 2, kMaxSingleLanes): lower and upper ends.
   void (*box_distances)(const float* point, const float* boxes, Index width, Index count,
                         float* out);
 
   /// A bound that at least `rank` of the values do not exceed, and seldom more. The values are not
-  /// negative, at least `rank` are finite, and infinities pad them to kMaxFloatLanes.
+  /// negative, at least `rank` are finite, and infinities pad them to kMaxSingleLanes.
   float (*cutoff)(const float* values, Index count, Index rank);
 };
 
