@@ -109,7 +109,8 @@ from kendall_ext import _core
 rng = np.random.default_rng(0)
 for m, spread in [(2, 0.1), (3, 0.1), (3, 10)]:
     X = rng.normal(size=(7, m)) + spread * rng.normal(size=(1530, 7, m))
-    found = _core.NeighborIndex(X[30:], _core.DistanceOptions(_core.Metric.riemannian, _core.Equivalence(False)), 1).query(X[:30], 5, 1)
+    options = _core.DistanceOptions(_core.Metric.riemannian, _core.Equivalence(False))
+    found = _core.NeighborIndex(X[30:], options, 1).query(X[:30], 5, 1)
     assert (found.distances == np.sort(ke.pairwise_distances(X[:30], X[30:]))[:, :5]).all()
 """
     environment = {**os.environ, "KENDALL_EXT_ISA": instruction_set}

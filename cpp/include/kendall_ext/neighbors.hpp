@@ -18,10 +18,8 @@ struct Neighbors {
 /// A const object may be shared between threads.
 class NeighborIndex {
  public:
-  /// @param n_queries how many shapes it will be asked about, if that is known. For a few, it does
-  /// not build the tree that makes each faster. The answers are the same.
   explicit NeighborIndex(ShapesView shapes, const DistanceOptions& options = {},
-                         const Execution& execution = {}, std::optional<Index> n_queries = {});
+                         const Execution& execution = {});
 
   /// The indexed shapes that are nearest to each of `shapes`.
   [[nodiscard]] Neighbors query(ShapesView shapes, Index n_neighbors,

@@ -102,8 +102,7 @@ Neighbors nearest_on_visible(ShapesView known, ShapesView shapes, std::span<cons
     }
     if (usable.empty()) return;
     const Execution serial{1};
-    const NeighborIndex index({parts.data(), std::ssize(usable), k, known.m}, options, serial,
-                              std::ssize(some));
+    const NeighborIndex index({parts.data(), std::ssize(usable), k, known.m}, options, serial);
     parts.clear();
     for (const Index i : some) append_landmarks(shapes, i, visible, parts);
     const Index count = std::min(n_neighbors, std::ssize(usable));

@@ -35,11 +35,9 @@ struct NeighborIndex::Impl {
 };
 
 NeighborIndex::NeighborIndex(ShapesView shapes, const DistanceOptions& options,
-                             const Execution& execution, std::optional<Index> n_queries) {
+                             const Execution& execution) {
   Runner runner(execution);
-  impl_ = std::make_shared<const Impl>(
-      Impl{options, ShapeSearch(shapes, distance_formula(options),
-                                n_queries.value_or(ShapeSearch::kUnlimited), runner)});
+  impl_ = std::make_shared<const Impl>(Impl{options, {shapes, distance_formula(options), runner}});
 }
 
 Neighbors NeighborIndex::query(ShapesView shapes, Index n_neighbors,

@@ -11,9 +11,8 @@
 namespace kendall_ext {
 namespace {
 
-// A tree costs as much to build as a few hundred searches through all pairs.
+/// Among fewer shapes, all pairs take no longer than a query's sketch and its candidates.
 constexpr Index kFewestShapes = 768;
-constexpr Index kFewestQueries = 256;
 
 constexpr Index kGroup = simd::kMaxSingleLanes;  ///< The columns for each bit of a sieve.
 static_assert(kBlockColumns / kGroup <= 32);
@@ -110,11 +109,11 @@ void search_all(const ShapeSearch& search, std::span<const double* const> rows,
 
 }  // namespace
 
-ShapeSearch::ShapeSearch(ShapesView shapes, const Formula& formula, Index n_queries, Runner& runner)
+ShapeSearch::ShapeSearch(ShapesView shapes, const Formula& formula, Runner& runner)
     : formula_(formula),
       records_(shapes, "X", formula.equivalence, runner),
       panels_(records_, runner) {
-  if (shapes.n >= kFewestShapes && n_queries >= kFewestQueries) {
+  if (shapes.n >= kFewestShapes) {
     tree_.emplace(records_, formula, runner);
   }
 }

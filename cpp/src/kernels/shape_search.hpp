@@ -22,8 +22,7 @@ class ShapeSearch {
     Index most_shapes = kUnlimited;  ///< Only about this many, in the nearest leaves, are searched.
   };
 
-  /// @param n_queries how many will follow. A few do not pay for a tree.
-  ShapeSearch(ShapesView shapes, const Formula& formula, Index n_queries, Runner& runner);
+  ShapeSearch(ShapesView shapes, const Formula& formula, Runner& runner);
 
   [[nodiscard]] const Formula& formula() const { return formula_; }
   [[nodiscard]] const Records& records() const { return records_; }
