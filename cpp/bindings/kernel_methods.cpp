@@ -107,7 +107,7 @@ void bind_discriminant(py::module_& module) {
                                 execution);
         });
         const Index c = std::ssize(fit.scales);
-        const Index d = shapes.k * shapes.m + 1;
+        const Index d = std::ssize(fit.means) / c;
         const Index rows = std::ssize(fit.basis) / d;
         const Index r = rows > 0 ? rows : d;
         const Index n_covariances = std::ssize(fit.whitening) / (r * r);

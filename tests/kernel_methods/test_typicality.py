@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
 
 import kendall_ext as ke
 from helpers import reference as ref
@@ -31,10 +32,12 @@ def without_typicality(model):
         (6, 2, 7, 3, {}),
         (18, 2, 7, 3, {}),
         (18, 2, 150, 3, {}),
+        (40, 20, 8, 2, {}),
         (60, 20, 8, 2, {}),
         (90, 3, 40, 3, {}),
         (120, 2, 6, 2, {"n_centers": 10}),
         (40, 2, 10, 4, {"size_weight": 1.0}),
+        (40, 2, 40, 3, {"orientation_weight": 0.5}),
     ],
     ids=str,
 )
@@ -153,6 +156,61 @@ def test_pose_never_counts_and_reflection_and_size_do_as_asked():
     assert_allclose(mirror.typicality(ref.mirrored(new)), mirror.typicality(new))
     assert_allclose(sized.typicality(ref.reposed(new, resize=False)), sized.typicality(new))
     assert sized.typicality(2 * new).max() < 0.01
+
+
+@pytest.mark.parametrize("k", [7, 40])
+def test_orientation_counts_as_asked(k, tmp_path):
+    X, y, new, _ = sample(0, 90, k=k)
+    about_z = new @ Rotation.from_euler("z", 1).as_matrix()
+    tilted = new @ Rotation.from_euler("x", 1).as_matrix()
+    every_axis = ke.ShapeDiscriminant(orientation_weight=0.5).fit(X, y)
+    ke.save(ke.ShapeDiscriminant(orientation_weight=0.5, up=2).fit(X, y), tmp_path / "model.kem")
+    upright = ke.load(tmp_path / "model.kem")
+    assert_allclose(upright.typicality(about_z), upright.typicality(new))
+    for model, turned in [(every_axis, about_z), (every_axis, tilted), (upright, tilted)]:
+        assert np.mean(model.typicality(new) < 0.05) < 0.1
+        assert model.typicality(turned).max() < 0.05
+
+
+def photographs(rng, bent, angles):
+    """2-D views of a hand whose five fingers have four joints, and are bent or straight."""
+    bends = (np.array(bent) + 0.12 * rng.normal(size=(len(angles), 5)))[..., None] * np.arange(4)
+    across = np.broadcast_to(np.linspace(-1, 1, 5)[:, None], bends.shape)
+    joints = np.stack([across, np.cos(bends).cumsum(2), np.sin(bends).cumsum(2)], axis=-1)
+    views = joints.reshape(-1, 20, 3) @ Rotation.from_euler("xy", angles).as_matrix()
+    return views[..., :2] + 0.02 * rng.normal(size=(len(angles), 20, 2))
+
+
+def test_a_known_gesture_passes_from_a_new_side_and_an_unknown_one_does_not():
+    rng = np.random.default_rng(0)
+    known = ([0, 0, 0, 0, 0], [1, 1, 1, 1, 1], [1, 0, 1, 1, 1])
+    others = ([1, 0, 0, 1, 1], [0, 1, 1, 1, 0], [1, 1, 0, 0, 0])
+
+    def recordings(bent, count):
+        angles = rng.normal(0, 0.7, (count, 2)).repeat(5, axis=0)
+        return photographs(rng, bent, angles + rng.normal(0, 0.03, angles.shape))
+
+    genuine, unknown = [], []
+    for _ in range(5):
+        X = np.concatenate([recordings(bent, 25) for bent in known])
+        model = ke.ShapeDiscriminant().fit(X, np.arange(375) // 125, np.arange(375) // 5)
+        genuine += [model.typicality(recordings(bent, 20)) < 0.05 for bent in known]
+        unknown += [model.typicality(recordings(bent, 20)) < 0.05 for bent in others]
+    assert np.mean(genuine) <= 0.07
+    assert np.mean(unknown) >= 0.85
+
+
+@pytest.mark.parametrize("k", [12, 60])
+def test_landmarks_that_moved_together_may_do_so_in_another_direction(k):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    means = rng.normal(size=(k, 2)) + 0.2 * rng.normal(size=(2, k, 2))
+    limb, other = np.linalg.qr(np.c_[np.ones(k), means[0], rng.normal(size=(k, 2))])[0].T[3:]
+    X = means[y] + 0.01 * rng.normal(size=(200, k, 2))
+    X[..., 0] += 0.3 * rng.normal(size=(200, 1)) * limb
+    model = ke.ShapeDiscriminant().fit(X, y)
+    moved = means[0] + [np.outer(pattern, [0, 0.3]) for pattern in (limb, other)]
+    assert_array_equal(model.typicality(moved) < 0.05, [False, True])
 
 
 def test_mirrored_macaques_get_the_priors():

@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,12 +12,18 @@
 namespace kendall_ext {
 
 struct TypicalityOptions {
-  bool allow_reflection = false;  ///< Whether mirror images are one shape.
-  double size_weight = 0;         ///< Above 0, an unusual size counts too.
+  /// Named, since GCC 12 takes a copy of a bare nullopt for a read of what is not initialised.
+  static constexpr std::optional<int> kNoAxis = std::nullopt;
+
+  bool allow_reflection = false;    ///< Whether mirror images are one shape.
+  double size_weight = 0;           ///< Above 0, an unusual size counts too.
+  double orientation_weight = 0;    ///< Above 0, an unusual orientation counts too.
+  std::optional<int> up = kNoAxis;  ///< The vertical axis. A turn about it never counts.
 };
 
-/// The classes as Gaussian clouds, in row-major arrays. A shape has d = k·m + 1 coordinates: its
-/// preshape, turned to face the class's pole, and √size_weight times its log centroid size.
+/// The classes as Gaussian clouds, in row-major arrays. A shape has d coordinates: the k·m of its
+/// preshape Z, turned to face the class's pole P, and √size_weight times its log centroid size. If
+/// orientation counts, √orientation_weight times the (m, m) ZᵀP follows, or its row `up`.
 struct TypicalityParameters {
   std::vector<double> poles;  ///< (classes, k, m): unit-size mean shapes that face one way.
   std::vector<double> means;  ///< (classes, d)

@@ -10,9 +10,9 @@ namespace {
 
 using Values = std::vector<double>;
 
-// A class's median is shrunk toward that of all classes as by this many folds. Otherwise a small
-// class would be fitted to the very distances that new specimens are ranked among.
-constexpr double kPseudoFolds = 2;
+// A class's median counts only for the share of its folds beyond this many. Otherwise a small class
+// would be fitted to the very distances that new specimens are ranked among.
+constexpr double kSpentFolds = 4;
 
 double median_distance(std::span<const HeldOutDistance> some) {
   Values distances;
@@ -43,7 +43,7 @@ Values equalize_classes(std::span<const HeldOutDistance> held_out, std::span<dou
     const double median = median_distance(own);
     const bool are_copies = std::min(median, usual) <= kLeastDistance;
     const double stretch =
-        are_copies ? 1 : std::pow(median / usual, folds / (folds + kPseudoFolds));
+        are_copies ? 1 : std::pow(median / usual, std::max(1 - kSpentFolds / folds, 0.0));
     scales[label] *= stretch * stretch;
     for (const HeldOutDistance& one : own) {
       distances.push_back(std::max(one.distance / stretch, kLeastDistance));

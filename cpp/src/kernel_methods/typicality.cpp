@@ -24,8 +24,30 @@ Index modelled_directions(const TypicalityParameters& classes, Index d) {
 
 }  // namespace
 
-double size_coordinate(Equivalence equivalence, Size size) {
-  return equivalence.size_weight > 0 ? std::sqrt(equivalence.size_weight) * size.log() : 0;
+Index count_coordinates(const ShapeSpace& space) {
+  const Equivalence& equivalence = space.equivalence;
+  check_non_negative(equivalence.size_weight, "size_weight");
+  check_non_negative(equivalence.orientation_weight, "orientation_weight");
+  if (equivalence.up < -1 || equivalence.up >= space.m) {
+    fail("up=", equivalence.up, " is no axis of shapes in ", space.m, " dimensions.");
+  }
+  const Index axes = equivalence.up < 0 ? space.m : 1;
+  return space.size() + 1 + (equivalence.orientation_weight > 0 ? axes * space.m : 0);
+}
+
+/// The orientation is the preshape's cross product with the pole. Unlike the rotation between them,
+/// it never jumps, and it is small about an axis that the shape hardly determines.
+void size_and_orientation(const ShapeSpace& space, const double* pole, const double* preshape,
+                          Size size, double* out) {
+  const Equivalence& equivalence = space.equivalence;
+  *out++ = equivalence.size_weight > 0 ? std::sqrt(equivalence.size_weight) * size.log() : 0;
+  if (equivalence.orientation_weight == 0) return;
+  const Index m = space.m;
+  Square product;
+  cross_product(preshape, pole, space.k, m, product.data());
+  const Index count = equivalence.up < 0 ? m * m : m;
+  std::copy_n(&product[std::max(equivalence.up, 0) * m], count, out);
+  rescale(std::sqrt(equivalence.orientation_weight), count, out);
 }
 
 double class_distance(const TypicalityParameters& classes, Index label,
@@ -54,8 +76,7 @@ Typicality::Typicality(Index k, Index m, TypicalityParameters parameters,
     : k_(k), m_(m), parameters_(std::move(parameters)), options_(options) {
   const TypicalityParameters& given = parameters_;
   check_view({given.poles.data(), n_classes(), k, m}, "poles");
-  check_non_negative(options.size_weight, "size_weight");
-  const Index d = k * m + 1;
+  const Index d = count_coordinates({k, m, equivalence_of(options)});
   const Index r = modelled_directions(given, d);
   if (r < 1 || r > d) fail("basis must have from 1 to ", d, " rows.");
   const Index n_covariances = std::ssize(given.whitening) / (r * r);
@@ -102,14 +123,15 @@ void Typicality::evaluate(ShapesView shapes, std::span<const Index> assigned, st
   check_labels(assigned, shapes.n, n_classes());
   check_size(out.size(), shapes.n, "out");
   const ShapeSpace space{k_, m_, equivalence_of(options_)};
-  const Index d = space.size() + 1;
+  const Index d = count_coordinates(space);
   const double flops = space.flops() + static_cast<double>(d * modelled_directions(parameters_, d));
   Runner(execution).parallel_ranges(shapes.n, flops, [&](Index begin, Index end) {
     const Index size = space.size();
     const Index batch = std::min(kBatch, end - begin);
-    std::vector<double> room(2 * batch * size + 2 * d);
+    Buffer room = Buffer::scratch(3 * batch * size + 2 * d);
     double* preshapes = room.data();
-    double* poles = preshapes + batch * size;
+    double* turned = preshapes + batch * size;
+    double* poles = turned + batch * size;
     const std::span coordinates(poles + batch * size, d);
     std::array<Size, kBatch> sizes{};
     for (Index first = begin; first < end; first += kBatch) {
@@ -118,10 +140,11 @@ void Typicality::evaluate(ShapesView shapes, std::span<const Index> assigned, st
         sizes[j] = normalize(first + j, preshapes + j * size);
         std::copy_n(&parameters_.poles[assigned[first + j] * size], size, poles + j * size);
       }
-      space.align(poles, size, preshapes, count, preshapes);
+      space.align(poles, size, preshapes, count, turned);
       for (Index j = 0; j < count; ++j) {
-        std::copy_n(preshapes + j * size, size, coordinates.data());
-        coordinates[size] = size_coordinate(space.equivalence, sizes[j]);
+        std::copy_n(turned + j * size, size, coordinates.data());
+        size_and_orientation(space, poles + j * size, preshapes + j * size, sizes[j],
+                             &coordinates[size]);
         out[first + j] = p_value(
             class_distance(parameters_, assigned[first + j], coordinates, coordinates.data() + d));
       }
