@@ -28,7 +28,8 @@ def stacked(clip, n_frames, travel=1, spacing="time", gain=1, exponent=1, typica
     """One complete clip as a shape."""
     centroids = clip.mean(axis=1, keepdims=True)
     flat = (clip - (1 - travel) * (centroids - centroids.mean(axis=0))).reshape(len(clip), -1)
-    steps = np.linalg.norm(np.diff(flat, axis=0), axis=1)
+    reach = np.square((flat - flat[0]).reshape(clip.shape)).sum(axis=2).max(axis=0)
+    steps = np.linalg.norm(np.diff(flat, axis=0) * np.repeat(reach, clip.shape[2]), axis=1)
     at = np.r_[0, np.cumsum(steps)] if spacing == "path" else np.arange(len(clip))
     wanted = np.linspace(0, at[-1], n_frames)
     frames = np.transpose([np.interp(wanted, at, column) for column in flat.T])

@@ -17,7 +17,9 @@ namespace kendall_ext {
 /// What is equal between consecutive resampled frames.
 enum class Spacing : std::uint8_t {
   kTime,
-  kPath,  ///< The distance that the landmarks cover, so that pauses and pace drop out.
+  /// The distance that the landmarks cover, so that pauses and pace drop out. Each one's steps are
+  /// weighted by the square of how far it gets from its start, so that jitter adds little.
+  kPath,
 };
 
 /// The defaults stack the frames as they were recorded. The steps apply in this order.

@@ -22,12 +22,14 @@ struct Scratch {
         positions(centroids + clip.n * clip.m),
         mean_pose(positions + clip.n),
         seen(mean_pose + clip.k * clip.m),
-        bridged(seen + clip.k) {}
+        reach(seen + clip.k),
+        bridged(reach + clip.k) {}
 
   double* centroids;  // (frames, m)
   double* positions;  // (frames): the time or the path up to each frame.
   double* mean_pose;  // (k, m)
   double* seen;       // (k)
+  double* reach;      // (k): the largest squared distance of each landmark from its start.
   double* bridged;    // (frames, k, m)
 };
 
@@ -94,20 +96,36 @@ class Stacker {
     return sum;
   }
 
+  /// Calls visit(landmark, its squared step) for the step between two frames.
+  template <class Visit>
+  void each_step(Index first, Index second, double per_unit, const Visit& visit) const {
+    const double *from = clip_[first], *to = clip_[second];
+    Point removed{};
+    for (Index a = 0; a < m(); ++a) {
+      removed[a] = (1 - options_.travel) * (centroid(second)[a] - centroid(first)[a]);
+    }
+    for (Index j = 0; j < clip_.k; ++j, from += m(), to += m()) {
+      double squares = 0;
+      for (Index a = 0; a < m(); ++a) {
+        const double step = (to[a] - from[a] - removed[a]) * per_unit;
+        squares += step * step;
+      }
+      visit(j, squares);
+    }
+  }
+
   /// Writes the path up to each frame. False if nothing moves.
   [[nodiscard]] bool measure_path(double per_unit) const {
+    double* reach = scratch_.reach;
+    std::fill_n(reach, clip_.k, 0.0);
+    for (Index t = 1; t < clip_.n; ++t) {
+      each_step(0, t, per_unit, [&](Index j, double away) { reach[j] = std::max(reach[j], away); });
+    }
     double path = scratch_.positions[0] = 0;
     for (Index t = 1; t < clip_.n; ++t) {
-      const double *from = clip_[t - 1], *to = clip_[t];
-      Point removed{}, squares{};
-      for (Index a = 0; a < m(); ++a) {
-        removed[a] = (1 - options_.travel) * (centroid(t)[a] - centroid(t - 1)[a]);
-      }
-      each_coordinate([&](Index i, Index a) {
-        const double step = (to[i] - from[i] - removed[a]) * per_unit;
-        squares[a] += step * step;
-      });
-      scratch_.positions[t] = path += std::sqrt(total(squares));
+      double sum = 0;
+      each_step(t - 1, t, per_unit, [&](Index j, double step) { sum += reach[j] * reach[j] * step; });
+      scratch_.positions[t] = path += std::sqrt(sum);
     }
     return path > 0 && std::isfinite(path);
   }
@@ -220,7 +238,7 @@ void check_stack_options(const StackOptions& options) {
 }
 
 Index stack_scratch_size(Index frames, Index k, Index m) {
-  return frames * (k * m + m + 1) + k * m + k;
+  return frames * (k * m + m + 1) + k * (m + 2);
 }
 
 StackSummary stack_clip(ShapesView clip, const StackOptions& options, std::span<double> scratch,

@@ -13,7 +13,7 @@ def _depth(values: Any) -> int:
     """The number of axes of an array, or of lists that may be ragged."""
     if isinstance(values, list | tuple):
         return 1 + max(map(_depth, values[:1]), default=0)
-    return int(np.ndim(values))
+    return int(getattr(values, "ndim", 0))
 
 
 def is_one_clip(X: Any, n_dim: int | None) -> bool:

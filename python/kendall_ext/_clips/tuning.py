@@ -25,10 +25,12 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "exponent": (1.0, 0.5),
     "travel": (1.0, 0.5, 0.0),
 }
+# Where the search starts: what serves recorded actions, since a small sample cannot show much.
+_START = {"spacing": "path", "gain": 2.0, "exponent": 0.5, "travel": 1.0}
 _MOST_CLIPS = 1000  # The time of a trial grows with the cube of this.
 _FEWEST_CLIPS = 6  # With fewer, a held-out loss is luck.
 _ALPHAS = (0.01, 0.1)  # Times the kernel's variance: the range that tuned discriminants end in.
-_CLEAR_GAIN = 0.995  # A step must cut the loss to this share, so that ties go to plain stacking.
+_CLEAR_GAIN = 0.995  # A step must cut the loss to this share, or it may be luck.
 _SAME_SHAPE = 1e-8  # A variance in the kernel's space below this is rounding.
 
 
@@ -109,4 +111,4 @@ def choose_recipe(
         return min(float(np.square(fit.held_out - targets).sum()) for fit in fits)
 
     with renumbered(rows):
-        return _descend(start, free, loss)
+        return _descend(start._replace(**{name: _START[name] for name in free}), free, loss)
