@@ -1,6 +1,7 @@
-"""Simulated clips, and plain NumPy for stacking one."""
+"""Simulated clips, their tables, and plain NumPy for stacking one."""
 
 import numpy as np
+import pandas as pd
 
 
 def actions(seed, n=36, *, k=6, m=2, amplitude=0.3, build=0.03, dawdle=False, wander=0.0):
@@ -38,3 +39,25 @@ def stacked(clip, n_frames, travel=1, spacing="time", gain=1, exponent=1, typica
     size = np.linalg.norm(frames - frames.mean(axis=1, keepdims=True))
     factor = gain * (np.linalg.norm(deviations) / size / typical_motion) ** (exponent - 1)
     return (frames + (factor - 1) * deviations).reshape(-1, clip.shape[2])
+
+
+def wide_table(clips, y, people):
+    """A row for each frame of 2-D clips."""
+    rows = [
+        [f"c{i}", y[i], people[i], frame, *points.ravel()]
+        for i, clip in enumerate(clips)
+        for frame, points in enumerate(clip)
+    ]
+    axes = [f"{axis}{j + 1}" for j in range(clips[0].shape[1]) for axis in "xy"]
+    return pd.DataFrame(rows, columns=["clip", "action", "person", "frame", *axes])
+
+
+def long_table(clips, y, people):
+    """A row for each landmark of each frame."""
+    rows = [
+        [f"c{i}", y[i], people[i], frame, joint, *point]
+        for i, clip in enumerate(clips)
+        for frame, points in enumerate(clip)
+        for joint, point in enumerate(points)
+    ]
+    return pd.DataFrame(rows, columns=["clip", "action", "person", "frame", "joint", "x", "y"])

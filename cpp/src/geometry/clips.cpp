@@ -124,7 +124,8 @@ class Stacker {
     double path = scratch_.positions[0] = 0;
     for (Index t = 1; t < clip_.n; ++t) {
       double sum = 0;
-      each_step(t - 1, t, per_unit, [&](Index j, double step) { sum += reach[j] * reach[j] * step; });
+      each_step(t - 1, t, per_unit,
+                [&](Index j, double step) { sum += reach[j] * reach[j] * step; });
       scratch_.positions[t] = path += std::sqrt(sum);
     }
     return path > 0 && std::isfinite(path);

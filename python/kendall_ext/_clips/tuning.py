@@ -26,7 +26,7 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "travel": (1.0, 0.5, 0.0),
 }
 # Where the search starts: what serves recorded actions, since a small sample cannot show much.
-_START = {"spacing": "path", "gain": 2.0, "exponent": 0.5, "travel": 1.0}
+_START: dict[str, Any] = {"spacing": "path", "gain": 2.0, "exponent": 0.5, "travel": 1.0}
 _MOST_CLIPS = 1000  # The time of a trial grows with the cube of this.
 _FEWEST_CLIPS = 6  # With fewer, a held-out loss is luck.
 _ALPHAS = (0.01, 0.1)  # Times the kernel's variance: the range that tuned discriminants end in.

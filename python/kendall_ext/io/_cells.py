@@ -69,7 +69,7 @@ def typed_column(cells: Sequence[str], decimal: str | None = None) -> Column:
     if all(map(_INTEGER.fullmatch, cells)):
         return np.array([int(cell) for cell in cells], dtype=np.int64)
     filled = set(cells) - _MISSING
-    if filled and all(map(_NUMBER.fullmatch, filled)) and (decimal or _commas_are_clear(filled)):
+    if filled and all(map(_NUMBER.fullmatch, filled)) and (decimal or commas_are_clear(filled)):
         values = numbers(cells, decimal)
         distinct = set(values[values == values].view(np.int64).tolist())
         if not np.isinf(values).any() and len(distinct) == len(filled):
@@ -80,7 +80,7 @@ def typed_column(cells: Sequence[str], decimal: str | None = None) -> Column:
     return id_array(["" if text in _MISSING else text for text in texts])
 
 
-def _commas_are_clear(cells: set[str]) -> bool:
+def commas_are_clear(cells: set[str]) -> bool:
     """False if 1,234 stands beside 987 or 9.5, where the comma may separate thousands."""
     commas = [cell for cell in cells if cell.rfind(",") > cell.rfind(".")]
     return len(commas) in (0, len(cells)) or not all(map(_THOUSANDS.fullmatch, commas))

@@ -9,10 +9,11 @@ from .. import _core
 from .._support.spelling import option
 from ._binary import read_npy
 from ._formats import NPY_MAGIC, Reader, decode, reader_for
+from ._frame_keys import keys_of_specimens
 from ._gaps import mark_gaps
 from ._landmarks import Landmarks
 from ._names import natural_key
-from ._source import Options, Source, Trace
+from ._source import FrameKeys, Options, Source, Trace
 from ._tables import read_table
 
 FilePath = str | os.PathLike[str]
@@ -29,6 +30,7 @@ class Part(NamedTuple):
     data: Landmarks
     traces: list[Trace]
     reader: Reader | None
+    frame_keys: FrameKeys | None
 
 
 def path_text(path: object, name: str) -> str:
@@ -104,6 +106,8 @@ def read_file(path: str, options: Options, notes: list[str], sheet: str | None) 
             raise ValueError(
                 f"it has {data.shape[2]} dimensions, but {option('n_dim', options.n_dim)}."
             )
+        if len(data) and options.clip_columns is not None and source.frame_keys is None:
+            source.frame_keys = keys_of_specimens(source, data)
         if data.coords.size:
             mark_gaps(source, data)
-    return Part(path, data, source.traces, reader)
+    return Part(path, data, source.traces, reader, source.frame_keys)

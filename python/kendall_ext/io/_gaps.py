@@ -25,14 +25,17 @@ def mark_gaps(source: Source, data: Landmarks) -> None:
     low, high = coords.min(), coords.max()
     if low != low:
         coords[np.isnan(coords).nonzero()[:2]] = np.nan
-        if (empty := np.isnan(coords[:, :, 0]).all(axis=1)).any():
+        if not source.frame_keys and (empty := np.isnan(coords[:, :, 0]).all(axis=1)).any():
             source.warnings.append(f"every landmark is missing in {listing(data.ids[empty])}.")
         low, high = np.fmin.reduce(coords, axis=None), np.fmax.reduce(coords, axis=None)
     codes = [value for value in (low, high) if value in _USUAL_CODES]
     if low in _PIXEL_CODES and _stands_apart(coords, low):
         codes.append(low)
     for value in codes:
-        if len(coded := np.unique(coded_landmarks(coords, value)[0])):
+        coded, counts = np.unique(coded_landmarks(coords, value)[0], return_counts=True)
+        if source.frame_keys:  # In a clip, a whole frame of them is one without a detection.
+            coded = coded[counts < coords.shape[1]]
+        if len(coded):
             source.warnings.append(
                 f"a landmark of {listing(data.ids[coded])} is {int(value)} on every axis; give "
                 f"{option('missing', int(value))} if that means missing."

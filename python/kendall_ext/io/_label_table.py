@@ -8,15 +8,16 @@ from .. import _core
 from .._support.header import key
 from .._support.spelling import listing, option, quoted
 from ._cells import id_array, is_counter, plain
+from ._clips import Clips
 from ._delimited import Body, Row, Texts, headings, rows, scan, separators, table_of
 from ._header import ID_NAMES, chosen_column, find_column
 from ._landmarks import Column, Landmarks
 from ._source import Source
 
 
-def join_labels(data: Landmarks, source: Source, id_column: str | None) -> None:
+def join_labels(data: Landmarks | Clips, source: Source, id_column: str | None) -> None:
     """Add the columns of the table in `source` to `data.table`."""
-    chosen = id_column or source.options.id_column
+    chosen = id_column or source.options.id_column or ":".join(source.options.clip_columns or ())
     id_names = (key(chosen), *ID_NAMES) if chosen else ID_NAMES
     row = _find_header(source, id_names, set(data.ids.tolist()))
     header = headings(source, row)

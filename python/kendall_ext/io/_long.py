@@ -11,8 +11,9 @@ from .._support.header import CONFIDENCE_NAMES, arrange, key
 from .._support.spelling import listing, option, quoted
 from ._cells import id_array, numbers, plain, unprotect
 from ._delimited import Body, Texts, column_name, table_of
+from ._frame_keys import take_long_keys
 from ._landmarks import Column, Landmarks
-from ._row_keys import rows_per_specimen, take_keys
+from ._row_keys import merge_spellings, rows_per_specimen, take_keys
 from ._slicer import specimen
 from ._source import Source
 
@@ -32,7 +33,12 @@ def read_long(
     if system is not None:
         return _from_slicer(source, header, system, points, texts)
     confidence = _take_confidence(source, header, texts)
-    keys = take_keys(source, header, texts)
+    are_frames = source.options.clip_columns is not None
+    keys = (
+        take_long_keys(source, header, texts, offsets)
+        if are_frames
+        else take_keys(source, header, texts)
+    )
     for what, found in zip(("specimen", "landmark"), keys, strict=True):
         if found is not None and "" in found.levels:
             row = np.argmax(found.codes == found.blank())
@@ -133,11 +139,18 @@ def _check_pairs(
     if landmarks is not None and counts.max() > 1:
         slot = slots[np.argmax(counts[slots] > 1)]
         row = np.flatnonzero(slots == slot)[1]
+        what, advice = (
+            ("frame", f"or add the columns that tell such clips apart to {option('clip_column')}")
+            if source.frame_keys
+            else (
+                "specimen",
+                f"name the specimen column with {option('id_column')}, or give "
+                f"{option('n_landmarks')} if there is none",
+            )
+        )
         raise ValueError(
-            f"{source.line(offsets[row])}: specimen {quoted(ids[slot // k])} has landmark "
-            f"{quoted(landmarks.levels[landmarks.codes[row]])} twice; remove one row, name the "
-            f"specimen column with {option('id_column')}, or give {option('n_landmarks')} if "
-            "there is none."
+            f"{source.line(offsets[row])}: {what} {quoted(ids[slot // k])} has landmark "
+            f"{quoted(landmarks.levels[landmarks.codes[row]])} twice; remove one row, {advice}."
         )
     gaps = (counts.reshape(-1, k) == 0).any(axis=1)
     if gaps.any():
@@ -148,7 +161,9 @@ def _per_specimen(
     source: Source, header: Sequence[str], texts: dict[int, Texts], owners: Indices
 ) -> dict[int, Texts]:
     """The columns that hold one value for each specimen."""
-    kept = {c: own for c, cells in texts.items() if (own := cells.per_specimen(owners))}
+    kept = {
+        c: own for c, cells in texts.items() if (own := merge_spellings(cells).per_specimen(owners))
+    }
     varying = [
         column_name(header, c) for c in texts if c not in kept and (header[c] or not any(header))
     ]

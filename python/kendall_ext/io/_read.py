@@ -4,11 +4,12 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 from .._support.parameters import choice, flag, integer, number, threads
 from .._support.progress import counted
 from .._support.spelling import listing, option
+from ._clips import Clips, gather_clips
 from ._curves import add_curves
 from ._files import FilePath, Part, list_files, opened, path_text, read_file
 from ._label_table import join_labels
@@ -21,7 +22,27 @@ from ._tps import is_named_by_images, read_tps
 __all__ = ["FilePath", "path_text", "read_landmarks"]
 
 
+@overload
 def read_landmarks(
+    paths: FilePath | Iterable[FilePath],
+    n_dim: int | None = None,
+    *,
+    clip_column: None = None,
+    **options: Any,
+) -> Landmarks: ...
+
+
+@overload
+def read_landmarks(
+    paths: FilePath | Iterable[FilePath],
+    n_dim: int | None = None,
+    *,
+    clip_column: str | Sequence[str],
+    **options: Any,
+) -> Clips: ...
+
+
+def read_landmarks(  # type: ignore[misc]  # The overloads do not repeat every option.
     paths: FilePath | Iterable[FilePath],
     n_dim: int | None = None,
     *,
@@ -32,6 +53,8 @@ def read_landmarks(
     columns: ColumnChoice | Iterable[ColumnChoice] | None = None,
     id_column: str | None = None,
     landmark_column: str | None = None,
+    clip_column: str | Sequence[str] | None = None,
+    frame_column: str | None = None,
     order: Literal["xyxy", "xxyy"] | None = None,
     rows: Literal["specimens", "landmarks"] | None = None,
     n_landmarks: int | None = None,
@@ -43,7 +66,7 @@ def read_landmarks(
     markup: int | None = None,
     keypoints: str | None = None,
     n_jobs: int | None = None,
-) -> Landmarks:
+) -> Landmarks | Clips:
     """Read landmark files: those of digitising programs and pose trackers, tables and arrays.
 
     It reads TPS, NTS, DTA, Morphologika, MorphoJ, 3D Slicer, StereoMorph, .pts, MeshLab, ImageJ,
@@ -70,6 +93,12 @@ def read_landmarks(
         The column of specimen ids in a table of landmarks.
     landmark_column : str, optional
         The column that names the landmark, in a table with a row for each landmark.
+    clip_column : str or sequence of str, optional
+        The column, or columns, that tell clips apart. The specimens are then frames, and the
+        result is `Clips`. "file" stands for the file's name, unless a column is called so.
+    frame_column : str, optional
+        The column that orders a clip's frames. By default it is one with a usual heading such as
+        frame or time; without any, the rows are in order.
     order : {"xyxy", "xxyy"}, optional
         The order of the columns where no header names the axes: landmark by landmark, or axis
         by axis.
@@ -100,6 +129,8 @@ def read_landmarks(
     -------
     Landmarks
         With ``.coords`` of shape (n, k, m), ``.ids``, ``.table`` and ``.landmark_names``.
+    Clips
+        With `clip_column`. Its ``.coords`` is a list of (frames, k, m) arrays.
 
     Raises
     ------
@@ -116,6 +147,8 @@ def read_landmarks(
         rows=_name(rows, "rows", ("specimens", "landmarks")),
         id_column=_name(id_column, "id_column"),
         landmark_column=_name(landmark_column, "landmark_column"),
+        clip_columns=None if clip_column is None else _clip_columns(clip_column),
+        frame_column=_name(frame_column, "frame_column"),
         decimal=_name(decimal, "decimal", (".", ",")),
         missing=None if missing is None else number(missing, option("missing")),
         minus_one_missing=flag(minus_one_missing, "minus_one_missing"),
@@ -125,6 +158,7 @@ def read_landmarks(
         keypoints=_name(keypoints, "keypoints"),
         n_threads=threads(n_jobs),
     )
+    _check_clip_options(options)
     sheet, labels_sheet = _name(sheet, "sheet"), _name(labels_sheet, "labels_sheet")
     labels_id_column = _name(labels_id_column, "labels_id_column")
     label_path = None if labels is None else path_text(labels, "labels")
@@ -132,7 +166,9 @@ def read_landmarks(
     notes: list[str] = []
     files = list_files(paths, label_path)
     parts = [read_file(file, options, notes, sheet) for file in counted(files, "Reading")]
-    data = _combine(parts, options, notes)
+    frames = _combine(parts, options, notes)
+    keys = [(part.path, part.frame_keys) for part in parts if part.frame_keys]
+    data = gather_clips(frames, keys) if keys else frames
     if label_path is not None:
         with opened(label_path, options, notes, labels_sheet, "labels_sheet") as (source, _):
             join_labels(data, source, labels_id_column)
@@ -192,6 +228,26 @@ def _name(value: Any, keyword: str, allowed: Sequence[str] = ()) -> str | None:
     if not isinstance(value, str):
         raise ValueError(f"{option(keyword)} must be a name, got {value!r}.")
     return value
+
+
+def _clip_columns(value: Any) -> list[str]:
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"{option('clip_column')} must be a name or several, got {value!r}.")
+    return names
+
+
+def _check_clip_options(options: Options) -> None:
+    if options.clip_columns is None:
+        if options.frame_column is not None:
+            raise ValueError(f"{option('frame_column')} needs {option('clip_column')}.")
+    elif options.id_column is not None:
+        raise ValueError(
+            f"Clips are named by {option('clip_column')} and their frames by "
+            f"{option('frame_column')}; leave out {option('id_column')}."
+        )
+    elif options.rows == "landmarks":
+        raise ValueError(f"Clips cannot be read with {option('rows', 'landmarks')}.")
 
 
 def _threshold(value: Any) -> float:

@@ -14,7 +14,7 @@ from ._imagej import imagej_images
 from ._source import Source
 
 # These name landmarks in some tables, and specimens or classes in others.
-_VAGUE_NAMES = ("label", "name", "id")
+VAGUE_NAMES = ("label", "name", "id")
 
 
 def take_keys(
@@ -29,7 +29,7 @@ def take_keys(
         is_shared = len(images.levels) == 1 and options.n_landmarks not in (None, len(images.codes))
         return (images if any(images.levels) and not is_shared else None), None
     keys = _key_columns(source, header, texts)
-    specimens, landmarks = (None if c is None else _merge_spellings(texts.pop(c)) for c in keys)
+    specimens, landmarks = (None if c is None else merge_spellings(texts.pop(c)) for c in keys)
     if specimens is not None:
         specimens = _filled_down(specimens)
         if landmarks is None and "" not in specimens.levels:
@@ -70,14 +70,14 @@ def _key_columns(
     if owner is not None and texts[owner].repeats():
         specimens = _filled_down(texts[owner])
         varying = [c for c in others if texts[c].per_specimen(specimens.codes) is None]
-        landmark = find(varying, _VAGUE_NAMES)
+        landmark = find(varying, VAGUE_NAMES)
         is_settled = landmark is not None or not varying or options.id_column is not None
         if is_settled and (is_certain or specimens.is_grouped()):
             return owner, landmark
     elif options.n_landmarks is None:
         # Names that never repeat are those of one specimen's landmarks.
         left = others if owner is None else [*others, owner]
-        landmark = find(left, _VAGUE_NAMES)
+        landmark = find(left, VAGUE_NAMES)
         if len(left) == 1 and np.isinf(numbers(texts[left[0]].levels)).all():
             landmark = left[0]
         has_groups = any(len(texts[c].levels) > 1 and texts[c].repeats() for c in left)
@@ -124,7 +124,7 @@ def _in_blocks(column: Texts, k: int) -> Texts:
     return Texts(ids, np.arange(len(column.codes)) // k)
 
 
-def _merge_spellings(column: Texts) -> Texts:
+def merge_spellings(column: Texts) -> Texts:
     """A no-break space or a separate accent must not split one name in two."""
     if "".join(column.levels).isascii():
         return column

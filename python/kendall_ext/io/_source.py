@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 from .. import _core
-from .._support.arrays import Floats
+from .._support.arrays import Floats, Indices
 from .._support.spelling import listing, option, quoted
 from ._landmarks import Column, text_array
 
@@ -24,6 +25,8 @@ class Options:
     rows: str | None
     id_column: str | None
     landmark_column: str | None
+    clip_columns: list[str] | None
+    frame_column: str | None
     decimal: str | None
     missing: float | None
     minus_one_missing: bool
@@ -44,6 +47,29 @@ class Trace(NamedTuple):
     between_landmarks: bool = False  # Its ends may be landmarks of the specimen.
 
 
+class FrameKeys(NamedTuple):
+    """The clip and the time of each specimen of a file whose specimens are frames."""
+
+    ids: list[str]  # Of the clips, in order of appearance.
+    clips: Indices
+    times: Floats | None  # None if the frames are simply in order.
+    labels: Column | None  # The times as the file spells them.
+    measured: bool = False  # Whether the times are numbers from the file, and not ranks.
+
+    def of(self, rows: Indices) -> "FrameKeys":
+        if self.times is None or self.labels is None:
+            return self._replace(clips=self.clips[rows])
+        return self._replace(
+            clips=self.clips[rows], times=self.times[rows], labels=self.labels[rows]
+        )
+
+    def frame_ids(self) -> list[str]:
+        """Such as walk:17. Frames without a column are counted from 1."""
+        clips, counters = self.clips.tolist(), [count(1) for _ in self.ids]
+        frames = [next(counters[c]) for c in clips] if self.labels is None else self.labels.tolist()
+        return [f"{self.ids[clip]}:{frame}" for clip, frame in zip(clips, frames, strict=True)]
+
+
 @dataclass
 class Source:
     """One decoded file. Its reader raises messages without the path; the caller adds that."""
@@ -54,6 +80,7 @@ class Source:
     options: Options
     warnings: list[str] = field(default_factory=list)
     traces: list[Trace] = field(default_factory=list)  # Resampled once all files are read.
+    frame_keys: FrameKeys | None = None  # If clips are asked for.
 
     def line(self, offset: int) -> str:
         """The words "line N" for an offset that the core gave."""

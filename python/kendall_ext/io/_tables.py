@@ -12,6 +12,7 @@ from .._support.spelling import listing, option, quoted
 from ._cells import id_array, numbers
 from ._deeplabcut import is_deeplabcut, read_deeplabcut
 from ._delimited import Body, Row, Texts, column_name, headings, rows, scan, separators, table_of
+from ._frame_keys import find_frame_keys
 from ._header import ID_NAMES, Long, chosen_column, chosen_columns, find_column, named_layout
 from ._landmarks import Landmarks, text_array
 from ._long import read_long
@@ -106,6 +107,8 @@ def _read_body(source: Source, body: Body, layout: Wide | Long | None) -> Landma
                 )
     if isinstance(layout, Long):
         return read_long(source, body, layout.system, values, texts, offsets)
+    if source.options.clip_columns is not None:
+        source.frame_keys = find_frame_keys(source, body.header, texts, len(values), offsets)[0]
     return _read_wide(source, body.header, layout, values, texts)
 
 
@@ -125,7 +128,11 @@ def _read_wide(
 ) -> Landmarks:
     n = len(values)
     m = wide.m or source.dimension(len(wide.columns))
-    if source.options.rows is None and _may_be_transposed(header, wide, texts):
+    if (
+        source.options.rows is None
+        and not source.frame_keys
+        and _may_be_transposed(header, wide, texts)
+    ):
         raise ValueError(
             f"with columns such as {listing([header[c] for c in wide.columns[:m]])}, a row may be "
             f"a specimen, or a landmark as in R's arrays; give {option('rows', 'specimens')} or "
@@ -143,8 +150,10 @@ def _read_wide(
         if not np.isinf(parsed).any():
             confidence = np.stack(parsed, axis=1)
             texts = {column: texts[column] for column in texts if column not in wide.confidence}
-    column = _id_column(source, header, texts, n)
-    if column is None:
+    column = None if source.frame_keys else _id_column(source, header, texts, n)
+    if source.frame_keys:
+        ids = text_array(source.frame_keys.frame_ids())
+    elif column is None:
         ids = source.default_ids(n)
     else:
         levels, codes = texts.pop(column)
