@@ -89,16 +89,22 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_input(arguments: Namespace) -> Landmarks:
+def reading_options(arguments: Namespace) -> dict[str, Any]:
+    """The keywords of `read_landmarks` that were given."""
     try:
         threads(arguments.n_jobs)
     except ValueError as error:  # Checked here, where the message can hold nothing of a user's.
         raise ValueError(str(error).replace("n_jobs", option("n_jobs"))) from None
-    options = {name: value for name, value in vars(arguments).items() if name in _KEYWORDS}
-    data = read_landmarks(
-        arguments.files, minus_one_missing=not arguments.keep_minus_one, **options
-    )
-    return _without(data, arguments.drop_landmarks) if arguments.drop_landmarks else data
+    given = {name: value for name, value in vars(arguments).items() if name in _KEYWORDS}
+    given["minus_one_missing"] = False if arguments.keep_minus_one else None
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def read_input(arguments: Namespace) -> Landmarks:
+    data = read_landmarks(arguments.files, **reading_options(arguments))
+    if not arguments.drop_landmarks:
+        return data
+    return data.drop(landmarks=landmarks_to_drop(data, arguments.drop_landmarks))
 
 
 def landmark_positions(data: Landmarks, items: list[str | range], flag: str) -> list[int]:
@@ -122,14 +128,14 @@ def landmark_positions(data: Landmarks, items: list[str | range], flag: str) -> 
     return positions
 
 
-def _without(data: Landmarks, items: list[str | range]) -> Landmarks:
+def landmarks_to_drop(data: Landmarks, items: list[str | range]) -> list[int]:
     k, names, flag = data.shape[1], data.landmark_names or (), option("drop_landmarks")
     dropped = landmark_positions(data, items, flag)
     if k - len(set(dropped)) < _FEWEST_LANDMARKS:
         raise ValueError(f"{flag} must leave at least {_FEWEST_LANDMARKS} of the {k} landmarks.")
     # Landmarks without names are called by their numbers in the file, which dropping would shift.
     data.landmark_names = names or tuple(str(i + 1) for i in range(k))
-    return data.drop(landmarks=dropped)
+    return dropped
 
 
 def input_name(arguments: Namespace) -> str:

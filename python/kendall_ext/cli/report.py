@@ -14,11 +14,9 @@ from .._statistics.pga import PGA
 from .._support.arrays import Floats
 from ..io import Landmarks
 from .page import Page, drawn
+from .scales import magnification
 from .scores import Table
 from .study import Study
-
-_VISIBLE_DISTANCE = 0.15  # Radians. A smaller difference is magnified toward this.
-_MOST_MAGNIFIED = 20
 
 
 def _figures(
@@ -43,8 +41,7 @@ def _figures(
         classes, counts = np.unique(labels, return_counts=True)
         pair = classes[np.argsort(-counts, kind="stable")[:2]]
         x, y = (frechet_mean(shapes[labels == label], **mirror) for label in pair)
-        gap = max(float(distance(x, y, **mirror)), 1e-9)
-        magnify = int(np.clip(_VISIBLE_DISTANCE / gap, 1, _MOST_MAGNIFIED))
+        magnify = magnification(float(distance(x, y, **mirror)))
         caption = f"From the mean of {pair[0]} to the mean of {pair[1]}, magnified {magnify}×"
         for picture, manner in (plot.difference, ""), (plot.deformation_grid, ", as a deformation"):
             draw = partial(picture, x, y, magnify=magnify, **look, **mirror)

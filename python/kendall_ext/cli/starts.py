@@ -8,7 +8,7 @@ import numpy as np
 from .._geometry.maps import frechet_mean
 from .._geometry.pairwise import pairwise_distances
 from .._morphometrics.outlines import OutlineLandmarks
-from .._support.arrays import Floats, Indices
+from .._support.arrays import Floats
 from ..io import Landmarks
 from .structure import curves_of
 
@@ -20,22 +20,11 @@ _MOST_FROM_STARTS = 0.5
 Matchers = list[dict[str, Any]]
 
 
-def _traced(data: Landmarks, landmarks: list[int]) -> tuple[Indices, list[Floats]]:
-    """The specimens that have this outline, and its points as traced, or else as resampled."""
-    points = data.coords[:, landmarks]
-    whole = np.isfinite(points).all(axis=(1, 2)) & (points != points[:, :1]).any(axis=(1, 2))
-    rows, outlines = np.flatnonzero(whole), []
-    for row in rows.tolist():
-        traces = (t for t in data.outlines.get(row, ()) if len(t) > 2 and np.isfinite(t).all())
-        outlines.append(next((t for t in traces if (t[0] == points[row, 0]).all()), points[row]))
-    return rows, outlines
-
-
 def with_matched_starts(data: Landmarks, matchers: Matchers) -> Floats:
     """The coordinates, with each outline resampled from the start that matches its mean."""
     coords = data.coords.copy()
     for outline in matchers:
-        rows, traces = _traced(data, outline["landmarks"])
+        rows, traces = data.traces(outline["landmarks"])
         if traces:
             coords[np.ix_(rows, outline["landmarks"])] = outline["matcher"].transform(traces)
     return coords
@@ -60,7 +49,7 @@ def match_starts(data: Landmarks, arguments: Namespace) -> tuple[Matchers, list[
     matchers: Matchers = []
     usable = np.arange(len(data))
     for landmarks in closed:
-        rows, traces = _traced(data, landmarks)
+        rows, traces = data.traces(landmarks)
         if traces:
             matcher = OutlineLandmarks(len(landmarks), **options).fit(traces)
             matchers.append({"landmarks": landmarks, "matcher": matcher})

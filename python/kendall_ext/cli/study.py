@@ -16,12 +16,12 @@ from .._support.arrays import Floats, Indices
 from .._support.parameters import as_equivalence, threads
 from ..io import Landmarks
 from .columns import column
-from .files import NEVER_USABLE, naming
+from .files import naming
+from .soundness import sound_specimens
 from .structure import Preparation
 from .terminal import listed
 
 FEWEST_PER_CLASS = 3  # One each for the outer test, the inner test and training.
-_MOST_LEFT_OUT = 0.1  # Or two specimens, if that is more.
 
 
 @dataclass
@@ -97,24 +97,7 @@ def prepare(data: Landmarks, plan: Preparation, arguments: Namespace) -> Study:
     options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
     classes = np.where(labelled, labels.astype(str), "")
     checks = check_landmarks(data, groups=group, labels=classes, wording="command", **options)
-    faulty = np.zeros(len(data), bool)
-    for finding in checks:
-        excused = arguments.keep_flagged and finding.kind not in NEVER_USABLE
-        faulty[finding.index] |= finding.grave and not excused and labelled[finding.index]
-    used = labelled & ~faulty
-    names = listed(ids[faulty].tolist())
-    too_many = faulty.sum() > max(2, _MOST_LEFT_OUT * labelled.sum())
-    if too_many or set(labels[faulty]) - set(labels[used]):
-        kinds = listed(list(dict.fromkeys(f.kind for f in checks if f.grave)))
-        raise ValueError(
-            f"{faulty.sum()} specimens fail the checks ({kinds}), too many to leave out: "
-            f"{names}. See 'kendall-ext check', then mend them or use --allow-reflection or "
-            "--keep-flagged."
-        )
-
-    notes = []
-    if faulty.any():
-        notes.append(f"Left out, as they fail the checks (--keep-flagged uses them): {names}.")
+    used, notes = sound_specimens(checks, ids, labelled, labels, arguments.keep_flagged)
     if not labelled.all():
         notes.append(f"Left out, as they have no label: {listed(ids[~labelled].tolist())}.")
     if np.isnan(data.coords[used]).any():

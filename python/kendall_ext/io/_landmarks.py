@@ -111,6 +111,19 @@ class Landmarks:
         points = self._points([landmarks] if is_single(landmarks) else landmarks)
         return self._take(np.delete(np.arange(n), rows), np.delete(np.arange(k), points))
 
+    def traces(self, landmarks: Sequence[int]) -> tuple[Indices, list[Floats]]:
+        """The specimens that have the outline through these landmarks, and each one's points.
+
+        They are as traced, if `outlines` has them, and otherwise those of `coords`.
+        """
+        points = self.coords[:, list(landmarks)]
+        whole = np.isfinite(points).all(axis=(1, 2)) & (points != points[:, :1]).any(axis=(1, 2))
+        rows, found = np.flatnonzero(whole), []
+        for row in rows.tolist():
+            traces = (t for t in self.outlines.get(row, ()) if len(t) > 2 and np.isfinite(t).all())
+            found.append(next((t for t in traces if (t[0] == points[row, 0]).all()), points[row]))
+        return rows, found
+
     def _rows(self, key: Any) -> Indices:
         return positions(key, len(self), self.ids, "specimen")
 

@@ -1,0 +1,147 @@
+"""What a study has to say: printed as it goes, and then written as a page and as files."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _core
+from ..._support.arrays import Floats
+from ..._support.progress import counted
+from ...io import Landmarks, write_landmarks, write_table
+from ..files import check_outputs
+from ..scores import Table
+from ..terminal import print_table, printable
+
+Columns = Mapping[str, Any]
+
+_MOST_PRINTED = 30  # Rows of a table on the terminal.
+_LONGEST_STEM = 60
+
+
+class Heading(NamedTuple):
+    words: str
+
+
+class Paragraph(NamedTuple):
+    words: str
+
+
+class Numbers(NamedTuple):
+    columns: Columns
+
+
+class Picture(NamedTuple):
+    caption: str
+    svg: Callable[[], bytes]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else f"{value:.4g}"
+    return str(value)
+
+
+def _rows(columns: Columns) -> Table:
+    body = zip(*columns.values(), strict=True)
+    rows: Table = [[_cell(value) for value in row] for row in body]
+    return [list(columns), *rows]
+
+
+def _write(path: Path, content: bytes) -> None:
+    _core.write_atomically(str(path), content)
+
+
+@dataclass
+class Account:
+    title: str
+    parts: list[Heading | Paragraph | Numbers | Picture] = field(default_factory=list)
+    methods: list[str] = field(default_factory=list)
+    files: dict[str, Callable[[Path], None]] = field(default_factory=dict)  # What writes each.
+
+    def _file_name(self, words: str, suffix: str) -> str:
+        """A name that any system takes, and that no other file has."""
+        stem = re.sub(r"\W+", "_", words).strip("_").lower()[:_LONGEST_STEM]
+        stems = (stem, *(f"{stem}_{count}" for count in range(2, len(self.files) + 2)))
+        return next(name for own in stems if (name := f"{own}.{suffix}") not in self.files)
+
+    def heading(self, words: str) -> None:
+        self.parts.append(Heading(words))
+        print(f"\n{printable(words)}")
+
+    def say(self, words: str) -> None:
+        self.parts.append(Paragraph(words))
+        print(f"  {printable(words)}", flush=True)
+
+    def warn(self, words: str) -> None:
+        if Paragraph(warning := f"Warning: {words}") not in self.parts:
+            self.say(warning)
+
+    def coordinates(self, name: str, shapes: Floats, data: Landmarks) -> None:
+        """A file of these shapes, with the ids, columns and landmark names of the data."""
+        options: dict[str, Any] = {"table": data.table, "landmark_names": data.landmark_names}
+        self.files[f"{name}.csv"] = partial(write_landmarks, data=shapes, ids=data.ids, **options)
+
+    def table(self, name: str, columns: Columns, *, is_shown: bool = True) -> None:
+        self.files[self._file_name(name, "csv")] = lambda path: write_table(path, columns)
+        if is_shown:
+            self.parts.append(Numbers(columns))
+            rows = _rows(columns)
+            print_table(rows[: _MOST_PRINTED + 1])
+            if (more := len(rows) - 1 - _MOST_PRINTED) > 0:
+                print(f"  … and {more} more rows, which --output saves.")
+
+    def figure(
+        self, name: str, caption: str, draw: Callable[..., object], *, of_shapes: bool = False
+    ) -> None:
+        """``draw(ax=...)`` runs only if a file needs it."""
+
+        @cache
+        def svg() -> bytes:
+            from ..page import drawn  # Needs matplotlib.
+
+            return drawn(draw, shapes=of_shapes)
+
+        self.parts.append(Picture(caption, svg))
+        self.files[self._file_name(name, "svg")] = lambda path: _write(path, svg())
+
+    def draw(self) -> None:
+        """Before any file is written, so that a fault in a figure leaves none."""
+        for picture in counted([p for p in self.parts if isinstance(p, Picture)], "Drawing"):
+            picture.svg()
+
+    def write_folder(self, folder: Path, lines: list[str], others: list[str]) -> None:
+        """`others` are the files that must not be replaced."""
+        files = self.files | {
+            "analysis.py": lambda path: _write(path, "\n".join([*lines, ""]).encode())
+        }
+        folder.mkdir(exist_ok=True)
+        check_outputs([str(folder / name) for name in files], others)
+        for name, write in files.items():
+            write(folder / name)
+        print(printable(f"Wrote {len(files)} files to {folder}."))
+
+    def write_page(self, path: str, lines: list[str]) -> None:
+        from ..page import Page  # Needs matplotlib.
+
+        page = Page(self.title)
+        for part in self.parts:
+            match part:
+                case Heading(words):
+                    page.heading(words)
+                case Paragraph(words):
+                    page.paragraph(words)
+                case Numbers(columns):
+                    page.table(_rows(columns))
+                case Picture(caption, svg):
+                    page.figure(caption, svg())
+        page.heading("Methods")
+        page.paragraph(" ".join(self.methods))
+        page.paragraph("These lines give the same numbers, in a folder with the input files.")
+        page.code(lines)
+        page.write(path)
+        print(printable(f"Wrote the report to {path}."))
