@@ -52,20 +52,21 @@ void bind_score_models(py::module_& module) {
   py::class_<ScoreModel>(module, "ScoreModel")
       .def_readonly("confidence", &ScoreModel::confidence)
       .def_readonly("loss", &ScoreModel::loss)
+      .def_property_readonly("losses", array_member(&ScoreModel::losses))
       .def_property_readonly("whitening", array_member(&ScoreModel::whitening))
       .def_property_readonly("means", array_member(&ScoreModel::means));
 
   module.def(
       "fit_score_models",
       [](const Doubles& scores, const Doubles& fitted, const Indices& labels, const Indices& folds,
-         int n_threads) {
-        const ScoreLabels given{as_span(labels), as_span(folds)};
+         const Doubles& weights, int n_threads) {
+        const ScoreLabels given{as_span(labels), as_span(folds), as_span(weights)};
         return released(n_threads, [&](auto& execution) {
           return fit_score_models(as_span(scores), as_span(fitted), given, python_algebra(),
                                   execution);
         });
       },
-      "scores"_a, "fitted"_a, "labels"_a, "folds"_a, "n_threads"_a);
+      "scores"_a, "fitted"_a, "labels"_a, "folds"_a, "weights"_a, "n_threads"_a);
 }
 
 /// From the fields of the record that fit_typicality gives.

@@ -1,4 +1,5 @@
 #include "kendall_ext/kernels.hpp"
+#include "kendall_ext/pivoted_cholesky.hpp"
 
 #include <algorithm>
 
@@ -71,6 +72,37 @@ void bind_kernel_options(py::module_& module) {
            "metric"_a, "equivalence"_a);
 }
 
+void bind_pivoted_cholesky(py::module_& module) {
+  const auto copy = []<class T>(std::span<const T> values) {
+    return to_array(std::vector<T>(values.begin(), values.end()));
+  };
+  py::class_<PivotedCholesky>(module, "PivotedCholesky")
+      .def(py::init([](const Doubles& X, const Kernel& kernel, Index max_rank, std::uint64_t seed,
+                       const std::optional<Doubles>& weights, int n_threads) {
+             const ShapesView shapes = as_shapes(X);
+             const PivotOptions options{max_rank, seed, as_span(weights)};
+             return released(n_threads, [&](auto& execution) {
+               return PivotedCholesky(shapes, kernel, options, execution);
+             });
+           }),
+           "X"_a, "kernel"_a, "max_rank"_a, "seed"_a, "weights"_a, "n_threads"_a)
+      .def(
+          "grow",
+          [](PivotedCholesky& self, Index rank, double tolerance, int n_threads) {
+            released(n_threads, [&](auto& execution) { self.grow(rank, tolerance, execution); });
+          },
+          "rank"_a, "tolerance"_a, "n_threads"_a)
+      .def_property_readonly("factor",
+                             [](const py::object& self) {
+                               const MatrixView view = self.cast<PivotedCholesky&>().factor();
+                               return Doubles({view.rows, view.columns}, view.data, self);
+                             })
+      .def_property_readonly("pivots",
+                             [copy](const PivotedCholesky& self) { return copy(self.pivots()); })
+      .def_property_readonly(
+          "residuals", [copy](const PivotedCholesky& self) { return copy(self.residuals()); });
+}
+
 }  // namespace
 
 void bind_kernels(py::module_& module) {
@@ -141,6 +173,7 @@ void bind_kernels(py::module_& module) {
                 [&](auto out, auto& execution) { self.evaluate(shapes, out, execution); });
           },
           "X"_a, "n_threads"_a);
+  bind_pivoted_cholesky(module);
 }
 
 }  // namespace kendall_ext::bindings

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info
 import kendall_ext as ke
 from distributed import Client, LocalCluster
 from helpers import reference as ref
-from kendall_ext._kernel_methods import low_rank, tuning
+from kendall_ext._kernel_methods import rank, ridge_fit
 
 X, y = ref.labelled_shapes(0, 600, n_classes=3)
 LAZY = da.from_array(X, chunks=(70, 4, 2))
@@ -44,8 +44,7 @@ def on_cluster(client):
 
 @pytest.fixture(autouse=True)
 def small_sample(monkeypatch):
-    monkeypatch.setattr(low_rank, "SAMPLE_SIZE", 200)
-    monkeypatch.setattr(tuning, "SAMPLE_SIZE", 200)
+    monkeypatch.setattr(rank, "SAMPLE_SIZE", 200)
 
 
 def outputs(model):
@@ -147,9 +146,17 @@ def test_errors_count_specimens_in_the_whole_array():
             call()
 
 
-def test_an_exact_fit_is_refused():
-    with pytest.raises(ValueError, match="with n_centers"):
-        ke.distributed.fit(ke.ShapeDiscriminant(), LAZY, y)
+def test_the_defaults_need_no_number_of_centres(monkeypatch):
+    monkeypatch.setattr(ridge_fit, "_EXACT_UP_TO", 100)
+    local = ke.ShapeDiscriminant().fit(X, y)
+    spread = ke.distributed.fit(ke.ShapeDiscriminant(), LAZY, y)
+    assert len(spread.shapes_) < len(X)
+    assert_allclose(spread.predict_proba(X), local.predict_proba(X), atol=1e-7)
+
+
+def test_other_estimators_are_refused():
+    with pytest.raises(ValueError, match="must be a ShapeDiscriminant"):
+        ke.distributed.fit(ke.ShapeSVC(), LAZY, y)
 
 
 def test_a_worker_lost_midway_changes_nothing(client, on_cluster, tmp_path):

@@ -164,7 +164,7 @@ def test_class_means_map_back_to_the_classes_shapes():
 def test_a_large_set_is_tuned_on_a_sample_that_has_every_class(monkeypatch):
     X, y, new = separated([300, 2, 1, 40])
     whole = ke.ShapeDiscriminant(alpha=0.01, gamma=1.0).fit(X, y)
-    monkeypatch.setattr(tuning, "_MOST_DECOMPOSED", 40)
+    monkeypatch.setattr(tuning, "_FEWEST_TUNED", 40)
     model = ke.ShapeDiscriminant().fit(X, y)
     assert model.held_out_variates_.shape == whole.held_out_variates_.shape == (343, 3)
     assert_array_equal(model.predict(new), np.arange(4))

@@ -94,7 +94,7 @@ def test_bad_input_is_named():
 def test_a_matrix_too_large_for_memory_is_refused(name):
     X = np.broadcast_to(np.eye(3, 2), (2_000_000, 3, 2))
     with pytest.raises(ValueError, match=f"exact {name} of 2000000 shapes.* GB of memory"):
-        getattr(ke, name)().fit(X, np.arange(len(X)) % 2)
+        getattr(ke, name)(tol=0).fit(X, np.arange(len(X)) % 2)
 
 
 @pytest.mark.parametrize(("estimator", "check"), scikit_learn_checks(ke.ShapeKernelPCA(2)))

@@ -12,7 +12,14 @@ from helpers import reference as ref
 from helpers.estimator_contract import scikit_learn_checks
 from kendall_ext._kernel_methods import tuning
 from kendall_ext._kernel_methods.held_out import Folds
-from kendall_ext._kernel_methods.ridge_solvers import exact_spectrum, solve_by_cholesky
+from kendall_ext._kernel_methods.ridge_solvers import (
+    exact_spectrum,
+    solve_by_cholesky,
+    solve_in_span,
+    span_spectrum,
+)
+from kendall_ext._kernel_methods.span import Span
+from kendall_ext._kernel_methods.targets import Sample
 
 
 def regression(seed, n, noise=0.1, k=5, m=3):
@@ -44,26 +51,54 @@ def test_the_intercept_is_not_penalised():
     assert_allclose(model.predict(X[40:]), peer.predict(rho[40:]), atol=1e-9)
 
 
-@given(st.integers(0, 999), st.booleans(), st.booleans(), st.sampled_from([1e-3, 0.1, 30.0]))
-def test_held_out_predictions_equal_refits(seed, centered, grouped, alpha):
-    X, y = regression(seed, 14)
-    groups = np.random.default_rng(seed).integers(0, 8, 14) if grouped else np.arange(14)
-    K = ref.kernel_matrix(X, X, gamma=5.0)
+def refitted(K, y, weights, alpha, centered, groups):
+    """Each group's predictions from the normal equations of the others."""
     expected = np.empty_like(y)
     for group in np.unique(groups):
         out = groups == group
-        system = np.pad(
-            K[~out][:, ~out] + alpha * np.eye(sum(~out)), (0, 1), constant_values=centered
-        )
+        ridge = np.diag(alpha / weights[~out])
+        system = np.pad(K[~out][:, ~out] + ridge, (0, 1), constant_values=centered)
         system[-1, -1] = not centered
-        weights = np.linalg.solve(system, np.pad(y[~out], ((0, 1), (0, 0))))
-        expected[out] = K[out][:, ~out] @ weights[:-1] + weights[-1]
-    folds = Folds(groups)
-    by_spectrum = exact_spectrum(K.copy(), y, centered).solve(alpha, y, folds)
-    by_cholesky = solve_by_cholesky(K.copy(), y, alpha, centered, folds)
-    for solution in (by_spectrum, by_cholesky):
-        assert_allclose(solution.held_out, expected, atol=1e-9)
-        assert_allclose(K @ solution.coefficients + solution.intercept, solution.fitted, atol=1e-9)
+        duals = np.linalg.solve(system, np.pad(y[~out], ((0, 1), (0, 0))))
+        expected[out] = K[out][:, ~out] @ duals[:-1] + duals[-1]
+    return expected
+
+
+@given(
+    st.integers(0, 999),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from([0, 3, 8]),
+    st.sampled_from([1e-3, 0.1, 30.0]),
+    st.sampled_from([3, 14]),
+)
+def test_held_out_predictions_equal_refits(seed, centered, weighted, n_groups, alpha, rank):
+    X, y = regression(seed, 14)
+    rng = np.random.default_rng(seed)
+    groups = np.r_[0, 1, rng.integers(0, n_groups, 12)] if n_groups else np.arange(14)
+    weights = rng.uniform(0.2, 3, 14) if weighted else np.ones(14)
+    sample = Sample(np.arange(14), X, y, weights, Folds(groups))
+    spans = [Span(ke.ShapeKernelRidge()._kernel(5.0), X, weights, rank, seed, 1) for _ in range(2)]
+    for span in spans:
+        span.grow(rank)
+    columns = ref.kernel_matrix(X, X[span.pivots], gamma=5.0)
+    K = columns @ np.linalg.solve(columns[span.pivots], columns.T)
+    expected = refitted(K, y, weights, alpha, centered, groups)
+
+    whitening, moments = span.whitening(), span.sample_moments(y)
+    for values, solution in [
+        (K, solve_by_cholesky(K.copy(), y, alpha, centered, sample.folds, weights)),
+        (columns, solve_in_span(span.features, whitening, moments, alpha, centered, sample)),
+    ]:
+        assert_allclose(solution.held_out, expected, atol=1e-8)
+        fitted = values @ solution.coefficients + solution.intercept
+        assert_allclose(solution.fitted, fitted, atol=1e-8)
+    for spectrum in (
+        exact_spectrum(K.copy(), sample, centered),
+        span_spectrum(spans[0], sample, centered),
+    ):
+        found = np.stack(next(spectrum.predictions(np.array([1.0, alpha]))))
+        assert_allclose(found[:, :, 1], [fitted, expected], atol=1e-8)
 
 
 @pytest.mark.parametrize("fit_intercept", [False, True])
@@ -101,7 +136,7 @@ def test_a_constant_target_is_predicted():
 
 
 def test_a_large_set_is_tuned_on_a_sample_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(tuning, "_MOST_DECOMPOSED", 50)
+    monkeypatch.setattr(tuning, "_FEWEST_TUNED", 50)
     X, y = regression(5, 200)
     model = ke.ShapeKernelRidge().fit(X, y)
     fixed = ke.ShapeKernelRidge(alpha=model.alpha_, gamma=model.gamma_).fit(X, y)

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 import kendall_ext as ke
 from helpers import reference as ref
 from helpers.estimator_contract import scikit_learn_checks
-from kendall_ext._kernel_methods import low_rank, tuning
+from kendall_ext._kernel_methods import rank
 from kendall_ext._support import streams
 
 MODELS = [
@@ -27,8 +27,7 @@ def outputs(model, X):
 @pytest.fixture
 def small_scale(monkeypatch):
     """A few hundred shapes then need a sample and many blocks."""
-    monkeypatch.setattr(low_rank, "SAMPLE_SIZE", 150)
-    monkeypatch.setattr(tuning, "SAMPLE_SIZE", 150)
+    monkeypatch.setattr(rank, "SAMPLE_SIZE", 150)
     monkeypatch.setattr(streams, "_BLOCK_NUMBERS", 5000)
     monkeypatch.setattr(streams, "_SMALL_INPUT", 1000)
 

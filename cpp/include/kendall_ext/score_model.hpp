@@ -13,6 +13,8 @@ struct ScoreLabels {
   std::span<const Index> labels;  ///< From 0, with every class in use.
   std::span<const Index>
       folds;  ///< From 0; equal for the specimens of one class that are held out together.
+  std::span<const double> weights =
+      {};  ///< Above 0, and only their ratios count. Empty means equal.
 };
 
 /// Classes with one covariance. Matrices are row-major (n_classes, n_classes).
@@ -22,6 +24,7 @@ struct ScoreModel {
   /// The factor on `closeness` that best predicts the labels, less what luck would explain.
   double confidence = 0;
   double loss = 0;  ///< The Brier score of the probabilities, before that allowance.
+  std::vector<double> losses = {};  ///< Each specimen's part in it: their weighted mean is `loss`.
 };
 
 /// Writes −√(1 + d²) for each pair of a row of `points` and one of `means`: the log-likelihood of a

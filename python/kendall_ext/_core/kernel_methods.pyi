@@ -16,6 +16,7 @@ class KMeansResult:
 class ScoreModel:
     confidence: float
     loss: float
+    losses: Floats
     whitening: Floats  # Both are flat.
     means: Floats
 
@@ -70,7 +71,7 @@ def fit_typicality(
 ) -> TypicalityParameters: ...
 def closeness(points: Floats, means: Floats, n_threads: int) -> Floats: ...
 def fit_score_models(
-    scores: Floats, fitted: Floats, labels: Indices, folds: Indices, n_threads: int
+    scores: Floats, fitted: Floats, labels: Indices, folds: Indices, weights: Floats, n_threads: int
 ) -> list[ScoreModel]: ...
 def kernel_kmeans(
     X: Floats, kernel: Kernel, options: KMeansOptions, n_threads: int

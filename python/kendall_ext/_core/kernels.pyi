@@ -1,6 +1,6 @@
 from enum import Enum
 
-from .._support.arrays import Floats
+from .._support.arrays import Floats, Indices
 from .support import Equivalence
 
 class KernelType(Enum):
@@ -53,3 +53,18 @@ def pairwise_distances(
 ) -> Floats: ...
 def distance(X: Floats, Y: Floats, options: DistanceOptions, n_threads: int) -> Floats: ...
 def kernel_diagonal(X: Floats, kernel: Kernel, n_threads: int) -> Floats: ...
+
+class PivotedCholesky:
+    factor: Floats  # A view, not a copy.
+    pivots: Indices
+    residuals: Floats
+    def __init__(
+        self,
+        X: Floats,
+        kernel: Kernel,
+        max_rank: int,
+        seed: int,
+        weights: Floats | None,
+        n_threads: int,
+    ) -> None: ...
+    def grow(self, rank: int, tolerance: float, n_threads: int) -> None: ...

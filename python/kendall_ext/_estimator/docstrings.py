@@ -35,11 +35,21 @@ _SOLVER = """tol : float, default=1e-3
         Whether to show a progress bar."""
 
 _LOW_RANK = """n_centers : int, optional
-        Work in the span of this many training shapes, in time linear in n and without any n×n or
-        n×n_centers matrix beyond a sample of 20,000 shapes. By default the fit is exact."""
+        The most training shapes in whose span to work, whether or not they meet `tol`. By default
+        4,096, but up to 12,288 shapes are fitted exactly if they need more than a third of them."""
+
+_RIDGE_TOL = """tol : float, default=0.02
+        Above 2,000 shapes, the fit works in the span of as few of them as leave out a variance of
+        at most tol·alpha. 0 gives the exact fit, or uses all of `n_centers`."""
+
+_COMPONENTS_TOL = """tol : float, default=0.01
+        Above 12,000 shapes, the fit works in the span of as few of them as give the leading
+        variances to about this share. 0 gives the exact fit, or uses all of `n_centers`."""
 
 PARAMETERS = {
     "n_centers": _LOW_RANK,
+    "ridge_tol": _RIDGE_TOL,
+    "components_tol": _COMPONENTS_TOL,
     "shape_parameters": _SHAPE,
     "kernel_family_parameters": _KERNEL_FAMILY,
     "kernel_parameters": _KERNEL,

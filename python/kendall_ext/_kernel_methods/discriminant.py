@@ -1,6 +1,5 @@
 """Kernel canonical variate analysis."""
 
-from collections.abc import Callable
 from dataclasses import field
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -17,18 +16,15 @@ from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_floats
 from .._support.parameters import Seed, integer
 from .._support.threads import serial_below
+from .indicators import Indicators
 from .preimages import fit_preimages, preimages
+from .ridge_fit import RidgeOptions, fit_ridge
 from .spectra import largest_entry_signs
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
+from .targets import Sample
 
 _MOST_CLASSES = 5000  # The score model's time grows with the cube of their number.
-_FEWEST_DRAWN = 5  # Members of a rare class in a tuning sample: enough for a mean and a spread.
 _MOST_RANKED = 5000  # Specimens that typicality is learnt from. More would only slow the fit.
 _FEWEST_DONORS = 500  # Shapes to estimate missing landmarks from, if there are fewer centres.
-
-
-def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:
-    return np.equal.outer(labels, np.arange(n_classes)).astype(np.float64)
 
 
 def _canonical_axes(
@@ -42,58 +38,6 @@ def _canonical_axes(
     rotation = rotation * largest_entry_signs(means @ rotation)
     between = np.square(singular[:-1] / singular[0])
     return whitening @ rotation, means @ rotation, between / between.sum()
-
-
-class _Indicators(Targets):
-    """One column for each class: 1 for its members and 0 for the others."""
-
-    def __init__(self, labels: Indices, n_threads: int) -> None:
-        self.values = self.labels = labels
-        self.n_threads = n_threads
-        self.counts = np.bincount(labels)
-        self.columns = partial(_indicator_matrix, len(self.counts))
-
-    def draw(self, size: int, random: np.random.Generator) -> Indices:
-        """Each class in proportion, but with a few members even of the rarest."""
-        n, n_classes = len(self.values), len(self.counts)
-        if n <= size:
-            return np.arange(n)
-        fewest = np.minimum(self.counts, np.clip(size // (2 * n_classes), 2, _FEWEST_DRAWN))
-        spare = self.counts - fewest
-        quotas = fewest + spare * max(0, size - fewest.sum()) // max(1, spare.sum())
-        members = np.split(np.argsort(self.values, kind="stable"), np.cumsum(self.counts)[:-1])
-        drawn = [random.choice(m, q, replace=False) for m, q in zip(members, quotas, strict=True)]
-        return np.sort(np.concatenate(drawn))
-
-    def baseline(self, sample: Sample, counts: Floats | Indices) -> Floats:
-        """The class shares of a training set with these counts, without each specimen's fold.
-
-        They are lowest for its own class. Left in the held-out scores, they would give the label
-        away.
-        """
-        others = (counts.sum() - sample.folds.sizes)[:, np.newaxis]
-        shares: Floats = (counts - sample.folds.sums(sample.targets)) / others
-        return shares
-
-    def chance(self, sample: Sample) -> float:
-        return float(sample.targets.var(axis=0).sum())
-
-    def score_models(self, sample: Sample) -> Callable[[Floats, Floats], list[_core.ScoreModel]]:
-        """The function that runs LDA on held-out and fitted scores, (n, tables, n_classes)."""
-        labels = self.values[sample.indices]
-        folds = np.unique(sample.folds.groups * len(self.counts) + labels, return_inverse=True)[1]
-        return lambda held, fitted: _core.fit_score_models(
-            held, fitted, labels, folds, self.n_threads
-        )
-
-    def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
-        fit = self.score_models(sample)
-        baseline = self.baseline(sample, sample.targets.sum(axis=0))[:, np.newaxis]
-        slack = 2 / len(baseline)  # One mistake's worth: smaller gains than that are never clear.
-        shares = sample.targets.mean(axis=0)
-        return lambda fitted, held_out: [
-            model.loss + slack for model in fit(held_out - baseline, fitted - shares)
-        ]
 
 
 @estimator
@@ -116,6 +60,7 @@ class ShapeDiscriminant(
         The ridge strength. "auto" picks the one with the least held-out Brier score.
     priors : array-like of shape (n_classes,), optional
         Positive weights in the order of ``classes_``; by default the training frequencies.
+    %(ridge_tol)s
     %(n_centers)s
     random_state : int, Generator or None, default=0
         Seeds the subsample on which a large set is tuned, and the centres.
@@ -134,7 +79,7 @@ class ShapeDiscriminant(
         The variates of each training shape under a regression without it. Plot these:
         ``transform`` of the training shapes overstates how well the classes separate.
     held_out_indices_ : ndarray of int
-        The specimens in ``held_out_variates_``: all, or with `n_centers` at most 20,000.
+        The specimens in ``held_out_variates_``: all, or a sample of 20,000.
     confidence_ : float
         A class at distance d has a probability proportional to prior·exp(−confidence·√(1 + d²)).
     typicality_ : dict or None
@@ -152,12 +97,13 @@ class ShapeDiscriminant(
     priors: ArrayLike | None = None
     alpha: float | str = "auto"
     gamma: float | str = "auto"
+    tol: float = 0.02
     n_centers: int | None = None
     random_state: Seed = 0
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
 
-    def _class_priors(self, counts: Indices) -> Floats:
+    def _class_priors(self, counts: Floats) -> Floats:
         weights = as_floats(counts if self.priors is None else self.priors, "priors")
         if weights.shape != counts.shape or not ((weights > 0) & (weights < 1e300)).all():
             raise ValueError(
@@ -180,8 +126,8 @@ class ShapeDiscriminant(
             raise ValueError(f"y has {most + 1} classes, but the limit is {_MOST_CLASSES}.")
         wanted = most if self.n_components is None else self.n_components
         count = integer(wanted, "n_components", minimum=1, maximum=most)
-        targets = _Indicators(labels, self._threads)
-        self.priors_ = self._class_priors(targets.counts)
+        targets = Indicators(labels, self._threads)
+        self.priors_ = self._class_priors(targets.totals)
         _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
 
         options, known = RidgeOptions.of(self), known_groups(X, len(stream), groups)
@@ -191,17 +137,17 @@ class ShapeDiscriminant(
         self._keep_kernel(ridge.kernel)
         self.shapes_, self.alpha_ = ridge.centers, ridge.alpha
 
-        scores = solution.held_out - targets.baseline(sample, targets.counts)
-        origin = targets.counts / len(labels)
+        predictions = (solution.fitted[:, np.newaxis], solution.held_out[:, np.newaxis])
+        scores, (model,) = targets.score_models(sample, targets.totals)(*predictions)
+        origin = targets.totals / targets.totals.sum()
         fitted = solution.fitted - origin
-        (model,) = targets.score_models(sample)(scores, fitted)
         whitening, means = (flat.reshape(most + 1, -1) for flat in (model.whitening, model.means))
-        axes, self.means_, shares = _canonical_axes(whitening, means, sample.targets.mean(axis=0))
+        axes, self.means_, shares = _canonical_axes(whitening, means, origin)
         self.dual_coef_ = solution.coefficients @ axes
         self.intercept_ = (solution.intercept - origin) @ axes
         self.confidence_ = model.confidence
         self.explained_variance_ratio_ = shares[:count]
-        held_out = scores @ axes
+        held_out = scores[:, 0] @ axes
         self.held_out_variates_ = np.ascontiguousarray(held_out[:, :count])
         self.held_out_indices_ = sample.indices
         self.preimage_coef_, self.preimage_intercept_ = fit_preimages(
@@ -214,7 +160,7 @@ class ShapeDiscriminant(
         self, sample: Sample, labels: Indices, held_out: Floats, random: np.random.Generator
     ) -> None:
         """Keep what the classes look like, for foreign shapes and for those with gaps."""
-        classes = _Indicators(labels, self._threads)
+        classes = Indicators(labels, self._threads)
         rows = classes.draw(_MOST_RANKED, random)
         nearest = _core.closeness(held_out[rows], self.means_, self._threads).argmax(axis=1)
         folds = np.unique(sample.folds.groups[rows], return_inverse=True)[1]

@@ -14,9 +14,10 @@ from .._estimator.base import KernelEstimator, estimator, fitting
 from .._support.arrays import Floats, Indices
 from .._support.parameters import Seed, generator, integer
 from .._support.streams import ShapeStream
+from .components import Drawn, components, draw, rank_options
 from .expansion import Expansion, expansion_of
-from .low_rank import draw_span, require_matrices
 from .preimages import group_means
+from .span import Span
 
 _FEWEST_COMPONENTS = 100  # Principal components in which a low-rank fit clusters its sample.
 
@@ -34,8 +35,8 @@ class ShapeKernelKMeans(
 ):
     """Cluster shapes by k-means in the kernel's space.
 
-    No cluster is ever empty. They are numbered in the order of their first members. With
-    `n_centers`, a sample of at most 20,000 shapes is clustered, and then all are assigned.
+    No cluster is ever empty. They are numbered in the order of their first members. In a
+    span of centres, a sample of at most 20,000 shapes is clustered, and then all are assigned.
 
     Parameters
     ----------
@@ -44,6 +45,7 @@ class ShapeKernelKMeans(
         Restarts from greedy k-means++ seeds; the one with the least inertia is kept.
     max_iter : int, default=300
         Steps for each restart.
+    %(components_tol)s
     %(n_centers)s
     random_state : int, Generator or None, default=0
     %(kernel_parameters)s
@@ -57,7 +59,7 @@ class ShapeKernelKMeans(
     inertia_ : float
         The summed squared distance from the centres in the kernel's space.
     inertia_path_ : ndarray of shape (n_iter_,)
-        The same at each step of the best restart; with `n_centers`, within the sample's span.
+        The same at each step of the best restart; in a span, for the sample's leading components.
     n_iter_ : int
     """
 
@@ -65,6 +67,7 @@ class ShapeKernelKMeans(
     n_init: int = 10
     max_iter: int = 300
     gamma: float | str = "scale"
+    tol: float = 0.01
     n_centers: int | None = None
     random_state: Seed = 0
 
@@ -78,31 +81,24 @@ class ShapeKernelKMeans(
             message = f"k-means did not settle in max_iter={self.max_iter} steps; raise it."
             warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
-    def _fit_exact(self, stream: ShapeStream, options: _core.KMeansOptions) -> None:
-        require_matrices(len(stream), 1, type(self).__name__)
-        self.shapes_ = stream.whole()
-        kernel = _core.fit_kernel(self.shapes_, self._kernel(self.gamma), self._threads)
-        run = _core.kernel_kmeans(self.shapes_, kernel, options, self._threads)
-        self._keep_kernel(kernel)
+    def _fit_exact(self, drawn: Drawn, options: _core.KMeansOptions) -> None:
+        self.shapes_ = drawn.shapes
+        run = _core.kernel_kmeans(self.shapes_, drawn.kernel, options, self._threads)
         self.dual_coef_, self.intercept_ = -2 * _mean_weights(run.labels), run.squared_norms
         self._keep_run(self.shapes_, run)
 
     def _fit_in_span(
-        self, stream: ShapeStream, options: _core.KMeansOptions, random: np.random.Generator
+        self, stream: ShapeStream, span: Span, indices: Indices, options: _core.KMeansOptions
     ) -> None:
-        indices, sample, span = draw_span(stream, self._kernel(self.gamma), self.n_centers, random)
-        spectrum = span.of_sample(sample, np.empty((len(sample), 0)), centered=True)
         # c centres differ in c − 1 directions, which the leading components nearly contain.
-        features = spectrum.scores[:, : max(_FEWEST_COMPONENTS, 4 * self.n_clusters)].T.copy()
-        run = _core.feature_kmeans(features, options, self._threads)
-        centers = np.tile(spectrum.kernel_means @ spectrum.to_dual, (self.n_clusters, 1))
-        centers[:, : len(features)] += (features @ _mean_weights(run.labels)).T
-        self._keep_kernel(span.task.kernel)
-        self.shapes_, self.dual_coef_ = span.task.centers, -2 * spectrum.to_dual @ centers.T
+        found = components(span, max(_FEWEST_COMPONENTS, 4 * self.n_clusters), None)
+        run = _core.feature_kmeans(found.scores.T.copy(), options, self._threads)
+        centers = found.means + _mean_weights(run.labels).T @ found.scores @ found.axes.T
+        self.shapes_, self.dual_coef_ = found.centers, -2 * found.whitening.T @ centers.T
         self.intercept_ = np.square(centers).sum(axis=1)
         self._compiled = self._compile()
         nearest = stream.map(self._nearest, self._compiled.width)
-        self._keep_run(sample, run)
+        self._keep_run(span.shapes, run)
         self.labels_ = nearest[:, 0].astype(np.intp)
         self.labels_[indices] = run.labels  # The same but for ties, which could empty a cluster.
         self.inertia_ = float(nearest[:, 1].sum())
@@ -118,10 +114,13 @@ class ShapeKernelKMeans(
             integer(self.max_iter, "max_iter", minimum=1),
             int(random.integers(2**63)),
         )
-        if self.n_centers is None:
-            self._fit_exact(stream, options)
+        directions = max(1, self.n_clusters - 1)  # Those in which the clusters' centres differ.
+        drawn = draw(stream, self._kernel(self.gamma), rank_options(self), directions, random)
+        self._keep_kernel(drawn.kernel)
+        if drawn.span is None:
+            self._fit_exact(drawn, options)
         else:
-            self._fit_in_span(stream, options, random)
+            self._fit_in_span(stream, drawn.span, drawn.indices, options)
         return self
 
     def _compile(self) -> Expansion:

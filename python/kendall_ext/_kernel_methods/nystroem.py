@@ -14,7 +14,7 @@ from .._support.parameters import Seed, generator, integer
 from .._support.streams import subsample
 from .._support.threads import serial_below
 from .expansion import Expansion, expansion_of
-from .low_rank import SAMPLE_SIZE
+from .rank import SAMPLE_SIZE
 from .spectra import rounding_noise, significant_eigenpairs
 
 

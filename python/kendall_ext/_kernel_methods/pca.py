@@ -16,9 +16,11 @@ from .._support.lapack import leading_eigenpairs
 from .._support.parameters import Seed, choice, generator, integer
 from .._support.streams import ShapeStream
 from .._support.threads import serial_below
+from .components import Drawn, components, draw, rank_options
 from .expansion import Expansion, expansion_of
-from .low_rank import SAMPLE_SIZE, draw_span, require_matrices
 from .preimages import fit_preimages, preimages
+from .rank import RankOptions
+from .span import Span
 from .spectra import double_center, largest_entry_signs, rounding_noise
 
 _SOLVERS = ("auto", "dense", "truncated")
@@ -56,6 +58,7 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
     eigen_solver : {"auto", "dense", "truncated"}
         "truncated" finds only the leading components, by Lanczos iteration and to the same
         accuracy. "auto" uses it for a few components of many shapes.
+    %(components_tol)s
     %(n_centers)s
     random_state : int, Generator or None, default=0
         Seeds the iteration, or the choice of centres.
@@ -72,6 +75,7 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
     n_components: int | None = field(default=None, kw_only=False)
     eigen_solver: str = "auto"
     gamma: float | str = "scale"
+    tol: float = 0.01
     n_centers: int | None = None
     random_state: Seed = 0
 
@@ -86,24 +90,23 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         missing = len(self.eigenvalues_) - columns.shape[1]
         return np.pad(columns, ((0, 0), (0, missing))) if missing else columns
 
-    def _fit_exact(self, stream: ShapeStream, count: int | None, solver: str) -> Floats:
-        n = len(stream)
+    def _fit_exact(
+        self, drawn: Drawn, options: RankOptions, count: int | None, solver: str
+    ) -> Floats:
+        shapes, kernel, n = drawn.shapes, drawn.kernel, len(drawn.shapes)
         start = generator(self.random_state).normal(size=n)
         few = count is not None and count < n - 1
         if solver == "truncated" and count is None:
             raise ValueError("eigen_solver='truncated' needs n_components.")
         truncated = few and solver != "dense" and (solver != "auto" or n > 100 + 10 * (count or 0))
-        require_matrices(n, 1 if truncated else 5, type(self).__name__)
-        shapes = stream.whole()
-        kernel = _core.fit_kernel(shapes, self._kernel(self.gamma), self._threads)
-        self._keep_kernel(kernel)
+        options.require_matrices(n, 1 if truncated else 5)
         K = _core.kernel_matrix(shapes, None, kernel, self._threads)
         noise, trace = rounding_noise(K), np.trace(K)
         found = _lanczos(K, count, start) if truncated and count else None
         if found:
             means = blas.dsymv(1 / n, K.T, np.ones(n))
         else:
-            require_matrices(n, 5, type(self).__name__)
+            options.require_matrices(n, 5)
             means = double_center(K)
             found = np.empty(count or n), np.empty((count or n, n)).T
             leading_eigenpairs(K, found[0], found[1].T)
@@ -119,27 +122,21 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         )
         return scores
 
-    def _fit_in_span(self, stream: ShapeStream, count: int | None) -> None:
-        n = len(stream)
-        random = generator(self.random_state)
-        _, sample, span = draw_span(stream, self._kernel(self.gamma), self.n_centers, random)
-        self._keep_kernel(span.task.kernel)
-        spectrum = span.of_stream(stream, sample, np.empty((n, 0)), np.asarray, centered=True)
-        own = _core.kernel_diagonal(sample, span.task.kernel, self._threads)
-        in_span = spectrum.scores + spectrum.kernel_means @ spectrum.to_dual
+    def _fit_in_span(self, stream: ShapeStream, span: Span, count: int | None) -> None:
+        n, size = len(stream), len(span.shapes)
         # The variance outside the span is estimated from the sample. The centres have none.
-        count_inside = len(span.task.centers)
-        outside = max(0.0, np.sum(own - np.einsum("ij,ij->i", in_span, in_span)))
-        outside *= (n - count_inside) / max(1, len(sample) - count_inside)
-        values = spectrum.values[spectrum.values > 1e-15 * n * own.max()][:count]
-        self._keep_components(values, spectrum.values.sum() + outside, n, count)
-        scores = spectrum.scores[:, : len(values)]
+        outside = span.left_out * size * (n - span.rank) / max(1, size - span.rank)
+        noise = 1e-15 * n * _core.kernel_diagonal(span.shapes, span.kernel, self._threads).max()
+        found = components(span, count, stream)
+        values = found.values[found.values > noise][:count]
+        self._keep_components(values, found.values.sum() + outside, n, count)
+        scores = found.scores[:, : len(values)]
         signs = largest_entry_signs(scores)
-        coefficients = self._with_zeros(spectrum.to_dual[:, : len(values)] * signs)
-        self.shapes_, self.dual_coef_ = span.task.centers, np.ascontiguousarray(coefficients)
-        self.intercept_ = -spectrum.kernel_means @ coefficients
+        axes = self._with_zeros(found.axes[:, : len(values)] * signs)
+        self.shapes_, self.dual_coef_ = found.centers, found.whitening.T @ axes
+        self.intercept_ = -found.means @ axes
         self.preimage_coef_, self.preimage_intercept_ = fit_preimages(
-            sample, self._with_zeros(scores * signs), self._equivalence, self._threads
+            span.shapes, self._with_zeros(scores * signs), self._equivalence, self._threads
         )
 
     @fitting
@@ -148,14 +145,16 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         """Returns the training scores if fitting finds them anyway."""
         stream = self._training_stream(X)
         solver = choice(self.eigen_solver, "eigen_solver", _SOLVERS)
-        count = self.n_components
+        count, options = self.n_components, rank_options(self)
         if count is not None:
             count = min(integer(count, "n_components", minimum=1), len(stream))
-            rows = len(stream) if self.n_centers is None else min(len(stream), SAMPLE_SIZE)
+            rows = options.sample_size(len(stream))
             _core.require_memory(40.0 * count * rows, f"A fit with n_components={count}")
-        if self.n_centers is None:
-            return self._fit_exact(stream, count, solver)
-        self._fit_in_span(stream, count)
+        drawn = draw(stream, self._kernel(self.gamma), options, count, generator(self.random_state))
+        self._keep_kernel(drawn.kernel)
+        if drawn.span is None:
+            return self._fit_exact(drawn, options, count, solver)
+        self._fit_in_span(stream, drawn.span, count)
         return None
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:

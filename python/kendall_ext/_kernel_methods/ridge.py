@@ -1,6 +1,5 @@
 """Kernel ridge regression of numbers on shapes."""
 
-from collections.abc import Callable
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,10 +13,8 @@ from .._support.arrays import Floats, as_floats
 from .._support.parameters import Seed, flag
 from .._support.threads import serial_below
 from .expansion import Expansion, expansion_of
-from .held_out import Folds
-from .low_rank import require_matrices
-from .ridge_solvers import solve_by_cholesky
-from .tuning import RidgeOptions, Sample, Targets, fit_ridge
+from .ridge_fit import RidgeOptions, RidgeProblem, fit_ridge
+from .targets import Losses, Sample, Targets
 
 
 class _Numbers(Targets):
@@ -35,7 +32,7 @@ class _Numbers(Targets):
         if not usable.all():
             raise ValueError(f"y is NaN, infinity or above 1e150 for specimen {np.argmin(usable)}.")
         self.centered = centered
-        self.columns = np.asarray
+        self.columns, self.weights = np.asarray, np.ones(n)
         self.offset = values.mean(axis=0) if centered else np.zeros(values.shape[1])
         self.values = values - self.offset
         spread = np.abs(self.values).mean(axis=0)
@@ -45,9 +42,9 @@ class _Numbers(Targets):
     def chance(self, sample: Sample) -> float:
         return float(np.square(sample.targets).mean())
 
-    def losses(self, sample: Sample) -> Callable[[Floats, Floats], list[float]]:
+    def losses(self, sample: Sample) -> Losses:
         targets = sample.targets[:, np.newaxis]
-        return lambda _, held_out: np.square(held_out - targets).mean(axis=(0, 2)).tolist()
+        return lambda _, held_out: np.square(held_out - targets).mean(axis=2).T
 
 
 @estimator
@@ -62,6 +59,7 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         The ridge strength. "auto" picks the one with the least leave-one-out squared error.
     fit_intercept : bool, default=True
         Whether to fit b. Without it, this is scikit-learn's ``KernelRidge`` on the invariants.
+    %(ridge_tol)s
     %(n_centers)s
     random_state : int, Generator or None, default=0
         Seeds the subsample on which a large set is tuned, and the centres.
@@ -71,8 +69,9 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
     ----------
     alpha_, gamma_ : float
         The values in use.
-    shapes_ : ndarray of shape (n or n_centers, k, m)
-    dual_coef_ : ndarray of shape (n or n_centers, n_targets)
+    shapes_ : ndarray of shape (rank, k, m)
+        The centres.
+    dual_coef_ : ndarray of shape (rank, n_targets)
     intercept_ : ndarray of shape (n_targets,)
 
     Notes
@@ -83,6 +82,7 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
     fit_intercept: bool = True
     alpha: float | str = "auto"
     gamma: float | str = "auto"
+    tol: float = 0.02
     n_centers: int | None = None
     random_state: Seed = 0
 
@@ -119,19 +119,16 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         return outputs[:, 0] if self.flat_output_ else outputs
 
     def _leave_one_out(self, X: ArrayLike, y: ArrayLike) -> Floats | None:
-        if self.n_centers is not None:  # A refit would draw other centres.
-            return None
-        shapes = self._training_shapes(X)
-        n, options = len(shapes), RidgeOptions.of(self)
+        stream, options = self._training_stream(X), RidgeOptions.of(self)
+        n = len(stream)
         # A refit would tune anew, or find another divisor for a linear or polynomial kernel.
         if options.alpha is None or options.tunes or not options.kernel.is_stationary or n < 2:
             return None
+        if options.rank.sample_size(n) < n:
+            return None
         targets = self._targets(y, n)
-        require_matrices(n, 1, options.method)
-        kernel = _core.fit_kernel(shapes, options.kernel, self._threads)
-        K = _core.kernel_matrix(shapes, None, kernel, self._threads)
-        solution = solve_by_cholesky(
-            K, targets.values, options.alpha, targets.centered, Folds(np.arange(n))
-        )
+        problem = RidgeProblem(stream, targets, options)
+        kernel = _core.fit_kernel(problem.shapes, options.kernel, self._threads)
+        solution = problem.solve(kernel, options.alpha, problem.sample(np.arange(n))).solution
         held_out: Floats = solution.held_out * targets.unit + targets.offset
         return held_out[:, 0] if targets.flat else held_out

@@ -1,4 +1,7 @@
-"""Kernel ridge regression with an unpenalised intercept, and its exact held-out predictions."""
+"""Weighted kernel ridge regression with an unpenalised intercept, and its held-out predictions.
+
+Each row is multiplied by the root of its weight, which leaves an ordinary least-squares problem.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +11,10 @@ from scipy.linalg import lapack
 
 from .._support.arrays import Floats
 from .held_out import Folds, ResidualMaker, chunks
-from .spectra import double_center, rounding_noise, significant_eigenpairs
+from .span import Moments, Span, gram_of, standardize
+from .spectra import rounding_noise, significant_eigenpairs
+from .targets import Sample
+from .triangles import cholesky, invert_lower, multiply_by_lower
 
 _LEAST_SLACK = 1e-11  # 1 − leverage is a difference; below this, too few digits are left.
 
@@ -27,83 +33,138 @@ class Solution:
     held_out: Floats
 
 
+def _level(weights: Floats, total: float, centered: bool) -> Floats:
+    """The intercept's column, of length 1 over a training set with this total weight."""
+    return np.sqrt(weights / total) if centered else np.zeros(len(weights))
+
+
+def _weigh(K: Floats, weights: Floats) -> None:
+    if (weights != 1).any():
+        K *= np.sqrt(weights)
+        K *= np.sqrt(weights)[:, np.newaxis]
+
+
 @dataclass
 class Spectrum:
-    """A regression on the principal components of the kernel's space, for any ridge strength."""
+    """A sample's regression on its principal components, for any ridge strength."""
 
-    n: int  # The number of training shapes, of which the checked ones may be a part.
+    sample: Sample
     centered: bool
     values: Floats  # Each component's sum of squares.
-    scores: Floats  # The checked shapes' components: (kernel − kernel_means) @ to_dual.
-    to_dual: Floats
-    kernel_means: Floats
-    target_means: Floats
-    products: Floats  # Of the components with the centred targets, over all training shapes.
+    scores: Floats  # (n, components), in rows that are multiplied by the roots of the weights.
 
-    def predictions(
-        self, alphas: Floats, targets: Floats, folds: Folds
-    ) -> Iterator[tuple[Floats, Floats]]:
-        """The fitted and the held-out predictions, (n, strengths, columns), for a few at a time."""
-        level = np.full(len(targets), self.n**-0.5 if self.centered else 0.0)
-        inverses = 1 / np.add.outer(alphas, self.values)
-        maker = ResidualMaker(1.0, self.scores, -inverses, level)
+    def maker(self, alphas: Floats) -> ResidualMaker:
+        weights = self.sample.weights
+        level = _level(weights, weights.sum(), self.centered)
+        maker = ResidualMaker(1.0, self.scores, -1 / np.add.outer(alphas, self.values), level)
         if maker.diagonals.min() < _LEAST_SLACK:
             raise _too_weak(alphas.min())
+        return maker
+
+    def predictions(self, alphas: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """The fitted and the held-out predictions, (n, strengths, columns), for a few at a time."""
+        maker, targets, folds = self.maker(alphas), self.sample.targets, self.sample.folds
+        roots = np.sqrt(self.sample.weights)[:, np.newaxis]
         (n, width), stacked = targets.shape, targets[:, np.newaxis]
         for which in chunks(len(alphas), max(n * width, folds.sizes.max() * len(self.values))):
-            weights = inverses[which].T[:, :, np.newaxis] * self.products[:, np.newaxis]
-            fitted = self.scores @ weights.reshape(-1, weights.shape[1] * width)
-            fitted = fitted.reshape(n, -1, width) + self.target_means
-            yield fitted, stacked - maker.held_out(which, stacked - fitted, folds)
-
-    def expansion(self, alpha: float) -> tuple[Floats, Floats]:
-        coefficients = self.to_dual @ (self.products / (self.values + alpha)[:, np.newaxis])
-        return coefficients, self.target_means - self.kernel_means @ coefficients
-
-    def solve(self, alpha: float, targets: Floats, folds: Folds) -> Solution:
-        fitted, held_out = next(self.predictions(np.array([alpha]), targets, folds))
-        return Solution(*self.expansion(alpha), fitted[:, 0], held_out[:, 0])
+            residuals = maker.times(which, targets * roots)
+            held_out = maker.held_out(which, residuals, folds)
+            for table in (residuals, held_out):
+                table /= roots[:, np.newaxis]
+                np.subtract(stacked, table, out=table)
+            yield residuals, held_out
 
 
-def exact_spectrum(K: Floats, targets: Floats, centered: bool) -> Spectrum:
+def exact_spectrum(K: Floats, sample: Sample, centered: bool) -> Spectrum:
     """One eigendecomposition of the kernel matrix, which is overwritten."""
-    n, noise = len(K), rounding_noise(K)
-    kernel_means = double_center(K) if centered else np.zeros(n)
-    means = targets.mean(axis=0) if centered else np.zeros(targets.shape[1])
+    _weigh(K, sample.weights)
+    noise, level = rounding_noise(K), _level(sample.weights, sample.weights.sum(), centered)
+    along = K @ level
+    along -= level * (level @ along / 2)
+    K -= np.column_stack([level, along]) @ np.vstack([along, level])
     values, vectors = significant_eigenpairs(K, noise)
-    if centered:
-        vectors -= vectors.mean(axis=0)  # Rounding mixes the constant into the smallest ones.
-    scores = vectors * np.sqrt(values)
-    vectors /= np.sqrt(values)
-    products = scores.T @ (targets - means)
-    return Spectrum(n, centered, values, scores, vectors, kernel_means, means, products)
+    vectors -= np.outer(level, level @ vectors)  # Rounding mixes the constant into the smallest.
+    vectors *= np.sqrt(values)
+    return Spectrum(sample, centered, values, vectors)
+
+
+def span_spectrum(span: Span, sample: Sample, centered: bool) -> Spectrum:
+    """The same within a span of the sample, whose features are overwritten."""
+    features = span.features
+    standardize(features, span.means() * centered, sample.weights)
+    values, vectors = significant_eigenpairs(gram_of(features), 0.0)
+    return Spectrum(sample, centered, values, features.T @ vectors)
+
+
+def _factor(gram: Floats, alpha: float) -> Floats:
+    gram.flat[:: len(gram) + 1] += alpha
+    if (lower := cholesky(gram)) is None:
+        raise _too_weak(alpha)
+    return lower
+
+
+def _held_out(maker: ResidualMaker, residuals: Floats, folds: Folds) -> Floats:
+    return maker.held_out(slice(1), residuals[:, np.newaxis], folds)[:, 0]
 
 
 def solve_by_cholesky(
-    K: Floats, targets: Floats, alpha: float, centered: bool, folds: Folds | None
+    K: Floats,
+    targets: Floats,
+    alpha: float,
+    centered: bool,
+    folds: Folds | None,
+    weights: Floats | None = None,
 ) -> Solution:
     """One factorisation in the memory of K, and a triangular inverse if there are folds.
 
     Without folds the solution has no held-out predictions.
     """
-    n = len(K)
-    K.flat[:: n + 1] += alpha
-    factor, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=folds is not None)
-    if failed:
-        raise _too_weak(alpha)
-    intercept = targets.mean(axis=0) if centered else np.zeros(targets.shape[1])
-    sides = np.column_stack([targets - intercept, np.ones(n)])
-    solved = lapack.dpotrs(factor, sides, lower=True)[0]
-    coefficients, level = solved[:, :-1], np.zeros(n)
+    weights = np.ones(len(K)) if weights is None else weights
+    n, roots = len(K), np.sqrt(weights)[:, np.newaxis]
+    _weigh(K, weights)
+    lower = _factor(K, alpha)
+    intercept = np.average(targets, axis=0, weights=weights) * centered
+    sides = np.column_stack([targets - intercept, np.ones(n)]) * roots
+    solved = lapack.dpotrs(lower, sides, lower=True)[0]
+    duals, level = solved[:, :-1], np.zeros(n)
     if centered:  # The intercept makes the coefficients sum to zero.
-        ones = solved[:, -1]
-        shift = coefficients.sum(axis=0) / ones.sum()
-        coefficients, intercept = coefficients - np.outer(ones, shift), intercept + shift
-        level = ones * np.sqrt(alpha / ones.sum())
-    residuals = alpha * coefficients
+        sums = roots[:, 0] @ solved
+        shift = sums[:-1] / sums[-1]
+        duals, intercept = duals - np.outer(solved[:, -1], shift), intercept + shift
+        level = solved[:, -1] * np.sqrt(alpha / sums[-1])
     held_out = np.empty((0, targets.shape[1]))
     if folds is not None:
-        inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-        maker = ResidualMaker(0.0, inverse.T, np.full((1, n), alpha), level)
-        held_out = targets - maker.held_out(slice(1), residuals[:, np.newaxis], folds)[:, 0]
-    return Solution(coefficients, intercept, targets - residuals, held_out)
+        maker = ResidualMaker(0.0, invert_lower(lower).T, np.full((1, n), alpha), level)
+        held_out = targets - _held_out(maker, alpha * duals, folds) / roots
+    return Solution(duals * roots, intercept, targets - alpha * duals / roots, held_out)
+
+
+def solve_in_span(
+    features: Floats,
+    whitening: Floats,
+    moments: Moments,
+    alpha: float,
+    centered: bool,
+    sample: Sample | None,
+) -> Solution:
+    """The regression with these moments, and its predictions for a sample, if one is given.
+
+    `features` are the sample's, standardised by the moments' means, and are overwritten.
+    """
+    if not centered:
+        features += np.outer(moments.means, np.sqrt(sample.weights)) if sample else 0
+        moments = moments.about_zero()
+    lower = _factor(moments.gram, alpha)
+    slopes = lapack.dpotrs(lower, moments.cross, lower=True)[0]
+    coefficients, intercept = whitening.T @ slopes, moments.target_means - moments.means @ slopes
+    if sample is None:
+        return Solution(coefficients, intercept, np.empty(0), np.empty(0))
+    roots = np.sqrt(sample.weights)[:, np.newaxis]
+    residuals = (sample.targets - moments.target_means) * roots - features.T @ slopes
+    multiply_by_lower(invert_lower(lower), features)
+    level = _level(sample.weights, moments.total, centered)
+    maker = ResidualMaker(1.0, features.T, np.full((1, len(features)), -1.0), level)
+    if maker.diagonals.min() < _LEAST_SLACK:
+        raise _too_weak(alpha)
+    held_out = sample.targets - _held_out(maker, residuals, sample.folds) / roots
+    return Solution(coefficients, intercept, sample.targets - residuals / roots, held_out)

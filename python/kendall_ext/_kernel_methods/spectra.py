@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._support.arrays import Floats
+from .._support.lapack import interruptible
 
 
 def largest_entry_signs(columns: Floats) -> Floats:
@@ -13,7 +14,7 @@ def largest_entry_signs(columns: Floats) -> Floats:
 
 def significant_eigenpairs(matrix: Floats, noise: float) -> tuple[Floats, Floats]:
     """The eigenvalues above `noise`, falling, and their eigenvectors as columns."""
-    values, vectors = np.linalg.eigh(matrix)
+    values, vectors = interruptible(np.linalg.eigh, matrix)
     kept = np.flatnonzero(values > noise)[::-1]
     return values[kept], vectors[:, kept]
 

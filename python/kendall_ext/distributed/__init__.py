@@ -174,16 +174,16 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
 
 
 def fit(estimator: _Model, X: Any, y: Any = None, **fit_params: Any) -> _Model:
-    """Fit an estimator that has ``n_centers``, and return it.
+    """Fit a discriminant, ridge, kernel PCA or k-means, and return it.
 
     This process draws the sample and tunes on it, and the workers make the full pass. The model is
     that of ``estimator.fit`` on the same data in memory, up to rounding. `y` and ``groups`` are
     gathered here.
     """
-    if not isinstance(estimator, KernelEstimator) or getattr(estimator, "n_centers", None) is None:
+    if not isinstance(estimator, KernelEstimator) or not hasattr(estimator, "n_centers"):
         raise ValueError(
             "estimator must be a ShapeDiscriminant, ShapeKernelRidge, ShapeKernelPCA or "
-            f"ShapeKernelKMeans with n_centers, got {estimator!r}."
+            f"ShapeKernelKMeans, got {estimator!r}."
         )
     model: Any = estimator
     model.fit(DaskStream(lazy_shapes(X, "X", estimator.n_dim), estimator._threads), y, **fit_params)

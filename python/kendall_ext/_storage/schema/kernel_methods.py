@@ -21,7 +21,7 @@ _EXPANSION = KERNEL | Schema(
         "intercept_": floats("outputs"),
     },
 )
-_RIDGE = _EXPANSION | Schema("alpha n_centers", {"alpha_": NUMBER})
+_RIDGE = _EXPANSION | Schema("alpha tol n_centers", {"alpha_": NUMBER})
 _COMPONENTS = Schema(
     "n_components",
     {
@@ -57,12 +57,12 @@ SCHEMAS = {
     "ShapeKernelPCA": _EXPANSION
     | _COMPONENTS
     | Schema(
-        "eigen_solver n_centers",
+        "eigen_solver tol n_centers",
         {"eigenvalues_": floats("components"), "explained_variance_": floats("components")},
     ),
     "ShapeKernelKMeans": _EXPANSION
     | Schema(
-        "n_clusters n_init max_iter n_centers",
+        "n_clusters n_init max_iter tol n_centers",
         {
             "labels_": integers("n"),
             "cluster_centers_": floats("outputs", "k", "m"),

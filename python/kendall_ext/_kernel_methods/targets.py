@@ -1,0 +1,52 @@
+"""What a ridge regression is fitted to, and the sample on which it is judged."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._support.arrays import Floats, Indices
+from .._support.streams import subsample
+from .held_out import Folds
+from .span import Columns
+
+# From fitted and held-out predictions, (n, fits, columns), to each specimen's loss, (fits, n).
+Losses = Callable[[Floats, Floats], Floats]
+
+
+@dataclass
+class Sample:
+    """Training shapes for which held-out predictions are made. Their weights are above 0."""
+
+    indices: Indices
+    shapes: Floats
+    targets: Floats
+    weights: Floats
+    folds: Folds
+
+
+class Targets(ABC):
+    """What is regressed on the shapes, and how predictions of it are judged."""
+
+    values: NDArray[Any]  # One row for each training shape.
+    weights: Floats
+    columns: Columns  # Some of those rows as a matrix. Sent to workers.
+    labels: Indices | None = None  # Each training shape's class, if the targets are classes.
+    centered = True  # Whether the regression has an intercept.
+    fewest_centers = 1
+    negligible_loss = 0.0  # A gain that is not worth more centres.
+
+    @abstractmethod
+    def losses(self, sample: Sample) -> Losses:
+        """The function that judges fits. The loss of a fit is the weighted mean of its row."""
+
+    @abstractmethod
+    def chance(self, sample: Sample) -> float:
+        """The loss of predictions that ignore the shapes."""
+
+    def draw(self, size: int, random: np.random.Generator, among: Indices) -> Indices:
+        """About `size` of the specimens `among`, in order."""
+        return among[subsample(len(among), size, random)]

@@ -1,0 +1,54 @@
+"""Cholesky factors and their inverses, in place and in steps between which Ctrl-C works."""
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from .._support.arrays import Floats
+from .._support.progress import counted
+
+_ONE_CALL = 4096  # LAPACK takes under a second for this many rows, even on one slow core.
+_PANEL = 512
+_TRIANGLE_ROWS = 192  # Multiplied as one rectangle, zeros included.
+
+
+def _panels(size: int) -> list[slice]:
+    return [slice(first, min(size, first + _PANEL)) for first in range(0, size, _PANEL)]
+
+
+def cholesky(symmetric: Floats) -> Floats | None:
+    """The lower factor in the matrix's own memory, or None if it is not positive definite."""
+    matrix = symmetric.T  # In Fortran's order, which LAPACK does not copy.
+    if len(matrix) <= _ONE_CALL:
+        lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+        return None if failed else lower
+    for panel in counted(_panels(len(matrix))):
+        first, end = panel.start, panel.stop
+        matrix[first:, panel] -= (matrix[panel, :first] @ matrix[first:, :first].T).T
+        corner, failed = lapack.dpotrf(matrix[panel, panel], lower=True)
+        if failed:
+            return None
+        matrix[:first, panel], matrix[panel, panel] = 0, corner
+        below = matrix[end:, panel].T
+        below[:] = solve_triangular(corner, below, lower=True, check_finite=False)
+    return matrix
+
+
+def multiply_by_lower(lower: Floats, columns: Floats) -> None:
+    """Replaces `columns` by ``lower @ columns``, at about half the cost of a full product."""
+    for first in range(0, len(lower), _TRIANGLE_ROWS)[::-1]:
+        end = first + _TRIANGLE_ROWS
+        columns[first:end] = lower[first:end, :end] @ columns[:end]
+
+
+def invert_lower(lower: Floats) -> Floats:
+    """The inverse of a lower triangle, in its own memory if that is in Fortran's order."""
+    if len(lower) <= _ONE_CALL:
+        inverse: Floats = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
+        return inverse
+    for panel in counted(_panels(len(lower))[::-1]):
+        end = panel.stop
+        lower[panel, panel] = lapack.dtrtri(lower[panel, panel], lower=True)[0]
+        below = lower[end:, panel] @ np.negative(lower[panel, panel])
+        multiply_by_lower(lower[end:, end:], below)
+        lower[end:, panel] = below
+    return lower
