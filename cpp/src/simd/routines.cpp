@@ -3,6 +3,7 @@
 #include "simd/leaves.hpp"
 #include "simd/product.hpp"
 #include "simd/sieve.hpp"
+#include "simd/single_tile.hpp"
 #include "simd/smo_passes.hpp"
 #include "simd/sums.hpp"
 #include "simd/tile.hpp"
@@ -33,6 +34,12 @@ extern constinit const SearchRoutines search_table = {
     .scan_leaf = scan_leaf,
     .box_distances = box_distances,
     .cutoff = cutoff,
+};
+
+extern constinit const SolverRoutines solver_table = {
+    .single_tile = single_tile,
+    .single_rows = {add_rows, step_and_scan, best_partner},
+    .double_rows = {add_rows, step_and_scan, best_partner},
 };
 
 }  // namespace kendall_ext::simd::KENDALL_EXT_ISA

@@ -48,8 +48,9 @@ KENDALL_EXT_INLINE Index find_largest(Index n, double& largest, const Visit& vis
   return -1;
 }
 
-inline Extremes step_and_scan(const DualState& state, const double* row_i, const double* row_j,
-                              double step) {
+template <class Value>
+Extremes step_and_scan(const DualState& state, const Value* row_i, const Value* row_j,
+                       double step) {
   double* const gradient = state.gradient;
   const double* const up = state.up;
   const double* const down = state.down;
@@ -73,8 +74,8 @@ inline Extremes step_and_scan(const DualState& state, const double* row_i, const
   return extremes;
 }
 
-inline Index best_partner(const DualState& state, const double* row_i, double diagonal_i,
-                          double highest) {
+template <class Value>
+Index best_partner(const DualState& state, const Value* row_i, double diagonal_i, double highest) {
   // Fan, Chen & Lin (2005): the gain of an exact line search is slope²/curvature.
   const auto gain = [&](Index j) {
     const Vec slope = max(highest - (load(state.gradient + j) + load(state.down + j)), Vec{});

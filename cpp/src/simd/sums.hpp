@@ -21,8 +21,8 @@ inline double dot_product(const double* a, const double* b, Index count) {
 }
 
 /// add_rows on N vectors of columns from `at` on, of which the last has `tail` columns or more.
-template <Index N>
-KENDALL_EXT_INLINE void add_strip(const double* const* rows, const double* weights, Index n_rows,
+template <Index N, class Value>
+KENDALL_EXT_INLINE void add_strip(const Value* const* rows, const double* weights, Index n_rows,
                                   Index at, Index tail, double* out) {
   Vec sums[N];
   const auto lanes = [tail](Index s) { return s == N - 1 ? tail : kLanes; };
@@ -39,12 +39,13 @@ KENDALL_EXT_INLINE void add_strip(const double* const* rows, const double* weigh
   for (Index s = 0; s < N; ++s) store(out + at + s * kLanes, sums[s], lanes(s));
 }
 
-inline void add_rows(const double* const* rows, const double* weights, Index n_rows, Index width,
-                     double* out) {
+template <class Value>
+void add_rows(const Value* const* rows, const double* weights, Index n_rows, Index width,
+              double* out) {
   // Long rows go a few at a time, because the hardware prefetches only so many streams.
   const Index group = width > 256 ? 8 : n_rows;
   for (Index first = 0; first < n_rows; first += group) {
-    const double* const* r = rows + first;
+    const Value* const* r = rows + first;
     const double* w = weights + first;
     const Index count = min(group, n_rows - first);
     Index at = 0;

@@ -50,10 +50,22 @@ KENDALL_EXT_INLINE Vec load(const double* from) {
   return v;
 }
 
+/// Widens kLanes floats.
+KENDALL_EXT_INLINE Vec load(const float* from) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(from));  // Masked as in sqrt.
+#elif defined(__AVX__)
+  return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+  return Vec{from[0], from[1]};
+#endif
+}
+
 KENDALL_EXT_INLINE void store(double* to, Vec v) { __builtin_memcpy(to, &v, sizeof v); }
 
 /// Loads the first `count` lanes, or all if there are fewer. The rest are 0.
-KENDALL_EXT_INLINE Vec load(const double* from, Index count) {
+template <class Value>
+KENDALL_EXT_INLINE Vec load(const Value* from, Index count) {
   if (count >= kLanes) return load(from);
   Vec v{};
   KENDALL_EXT_UNROLL

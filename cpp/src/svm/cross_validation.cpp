@@ -83,8 +83,11 @@ class Search {
     fill_symmetric(formula, records_, matrix_.data(), runner_);
   }
 
-  /// Goes back to the engine's values, whose last bits are those of a separate fit.
-  void drop_matrix() { matrix_ = {}; }
+  /// Goes back to the engine's values and to solve_once, whose last bits are a separate fit's.
+  void solve_as_fits() {
+    matrix_ = {};
+    as_fits_ = true;
+  }
 
   /// Runs each split under each kernel, in waves that are just large enough to fill the threads.
   /// @param share the fraction of the whole call that this is.
@@ -127,6 +130,7 @@ class Search {
             std::move(penalties),
             split.fold.test,
             split.hold_out,
+            as_fits_ && n_candidates() == 1,
             labels_};
   }
 
@@ -177,6 +181,7 @@ class Search {
   std::vector<Index> rising_;  ///< The positions of the penalties, from the smallest up.
   std::vector<Kernel> kernels_;
   Buffer matrix_;
+  bool as_fits_ = false;
   Index n_slots_;
   std::vector<char> doubtful_;
   HeldOutScores result_;
@@ -248,7 +253,7 @@ HeldOutScores leave_one_out_svc(ShapesView shapes, std::span<const Index> labels
 
   std::vector<Index> doubtful = all;
   std::erase_if(doubtful, [&](Index i) { return !search.was_doubtful(i); });
-  search.drop_matrix();
+  search.solve_as_fits();
   refit_each(doubtful, 0.05);
   return search.take_result();
 }

@@ -7,6 +7,7 @@
 #include "support/checks.hpp"
 #include "support/gather.hpp"
 #include "svm/boundary.hpp"
+#include "svm/mixed_precision.hpp"
 #include "svm/one_vs_one.hpp"
 
 namespace kendall_ext {
@@ -74,12 +75,18 @@ SvmFit fit_single(ShapesView shapes, const Options& options, std::span<const dou
   Variables variables = start(ids, beta);
   const FittedKernel fitted(records, ids, options.kernel, runner);
   Buffer cache(cache_length(std::ssize(ids), options.solver.cache_size));
-  Solver solver(fitted.source, ids, std::move(variables), std::span(cache.data(), cache.size()),
-                runner);
-  solver.move(weighted_specimens({}, std::ssize(ids)), beta);
-  PairSolution solution = solution_of(solver, solver.solve(options.solver, 1));
+  const std::span memory(cache.data(), cache.size());
+  PairSolution solution;
   if constexpr (std::is_same_v<Options, OneClassOptions>) {
+    Solver solver(fitted.source, ids, std::move(variables), memory, runner);
+    solver.move(weighted_specimens({}, std::ssize(ids)), beta);
+    solution = solution_of(ids, solver.variables, solver.solve(options.solver, 1));
     solution.intercept = -held_out_boundary(solver, options, solution.report);
+  } else {
+    Problem problem{ids, std::move(variables)};
+    const SolverReport report =
+        solve_once(fitted.source, problem, options.solver, 1, memory, runner);
+    solution = solution_of(ids, problem.variables, report);
   }
   if (solution.support.empty()) {
     solution.support = {ids[0]};
@@ -114,9 +121,11 @@ SvcFit fit_svc(ShapesView shapes, std::span<const Index> labels, Index n_classes
       solutions[p].intercept = training.constant_decision(pairs[p]);
       return;
     }
-    Solver solver = training.solver(fitted.source, pairs[p], options.C, cache, runner);
+    Problem problem = training.problem(pairs[p], options.C);
     const double share = static_cast<double>(sizes[p]) / total;
-    solutions[p] = solution_of(solver, solver.solve(options.solver, share));
+    const SolverReport report =
+        solve_once(fitted.source, problem, options.solver, share, cache, runner);
+    solutions[p] = solution_of(problem.ids, problem.variables, report);
   };
   for_each_problem(sizes, options.solver.cache_size, false, runner, solve);
   collect(solutions, labels, n_classes, fit);

@@ -12,19 +12,21 @@ double FreeSet::cost(Index count) {
   return n * n * n / 16 + 8 * n * n + 200 * n;
 }
 
-FreeSet::FreeSet(std::vector<Index> free, Buffer kernel, Runner& runner)
+FreeSet::FreeSet(std::vector<Index> free, Buffer kernel, double precision, Runner& runner)
     : free_(std::move(free)),
       n_(std::ssize(free_)),
       factor_(std::move(kernel)),
       removed_(n_),
       runner_(runner) {
+  // Independent errors move the eigenvalues by about their size times √n.
+  const double least = std::max(1e-11, precision * std::sqrt(static_cast<double>(n_)));
   std::vector<const double*> above(n_);
   std::vector<double> weights(n_);
   for (Index j = 0; j < n_; ++j) {
     if (j % 64 == 63) runner_.checkpoint();
     double* r = row(j);
     // With the ridge, a singular K gives long steps along its null space, which end on a bound.
-    const double ridge = 1e-11 * r[j];
+    const double ridge = least * r[j];
     for (Index i = 0; i < j; ++i) {
       above[i] = row(i) + j;
       weights[i] = -row(i)[j];

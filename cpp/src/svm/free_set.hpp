@@ -13,7 +13,8 @@ namespace kendall_ext {
 class FreeSet {
  public:
   /// @param kernel the upper triangle of their kernel matrix, in rows of free.size().
-  FreeSet(std::vector<Index> free, Buffer kernel, Runner& runner);
+  /// @param precision the relative error of its values.
+  FreeSet(std::vector<Index> free, Buffer kernel, double precision, Runner& runner);
 
   /// The cost of factorising `count` variables, in the cycles that the solver counts in.
   [[nodiscard]] static double cost(Index count);

@@ -48,12 +48,13 @@ std::vector<ClassPair> class_pairs(Index n_classes) {
   return pairs;
 }
 
-PairSolution solution_of(const Solver& solver, const SolverReport& report) {
-  PairSolution solution{{}, {}, solver.variables.intercept(), report};
-  for (Index i = 0; i < solver.variables.size(); ++i) {
-    if (solver.variables.beta[i] == 0) continue;
-    solution.support.push_back(solver.ids()[i]);
-    solution.coefficients.push_back(solver.variables.beta[i]);
+PairSolution solution_of(std::span<const Index> ids, const Variables& variables,
+                         const SolverReport& report) {
+  PairSolution solution{{}, {}, variables.intercept(), report};
+  for (Index i = 0; i < variables.size(); ++i) {
+    if (variables.beta[i] == 0) continue;
+    solution.support.push_back(ids[i]);
+    solution.coefficients.push_back(variables.beta[i]);
   }
   return solution;
 }
@@ -83,8 +84,7 @@ TrainingSet::TrainingSet(std::span<const Index> ids, std::span<const Index> labe
   }
 }
 
-Solver TrainingSet::solver(const KernelSource& source, ClassPair pair, double C,
-                           std::span<double> cache, Runner& runner) const {
+Problem TrainingSet::problem(ClassPair pair, double C) const {
   std::vector<Index> ids = members_[pair.first];
   ids.insert(ids.end(), members_[pair.second].begin(), members_[pair.second].end());
   std::vector<double> target(size(pair.first), first_sign());
@@ -96,7 +96,7 @@ Solver TrainingSet::solver(const KernelSource& source, ClassPair pair, double C,
     check_penalty(bound);
     variables.bound(i, target[i] < 0 ? -bound : 0, target[i] < 0 ? 0 : bound);
   }
-  return {source, std::move(ids), std::move(variables), cache, runner};
+  return {std::move(ids), std::move(variables)};
 }
 
 void TrainingSet::raise_penalty(Solver& solver, ClassPair pair, double ratio) const {

@@ -38,8 +38,9 @@ struct PairSolution {
   SolverReport report;
 };
 
-/// The nonzero variables and the intercept of a solver's state.
-[[nodiscard]] PairSolution solution_of(const Solver& solver, const SolverReport& report);
+/// The nonzero variables and the intercept of a solved problem.
+[[nodiscard]] PairSolution solution_of(std::span<const Index> ids, const Variables& variables,
+                                       const SolverReport& report);
 
 /// The specimens of one fit, by class, with their factors on C.
 class TrainingSet {
@@ -65,9 +66,8 @@ class TrainingSet {
     return first_sign() * ((size(pair.first) > 0 ? 1 : 0) - (size(pair.second) > 0 ? 1 : 0));
   }
 
-  /// A solver at β = 0, with the bounds for this C.
-  [[nodiscard]] Solver solver(const KernelSource& source, ClassPair pair, double C,
-                              std::span<double> cache, Runner& runner) const;
+  /// The pair's variables at β = 0, with the bounds for this C.
+  [[nodiscard]] Problem problem(ClassPair pair, double C) const;
 
   /// Multiplies the bounds of a solved pair by `ratio` ≥ 1, and scales β into a good start.
   void raise_penalty(Solver& solver, ClassPair pair, double ratio) const;

@@ -8,20 +8,21 @@
 namespace kendall_ext {
 
 /// Kernel rows of n variables, in memory that the caller lends. Pages are touched only when used.
+template <class Value>
 class RowCache {
  public:
   /// @param spare the doubles of `memory` to leave for subproblems, but at most a quarter.
   RowCache(Index n, Index row_length, std::span<double> memory, Index spare)
       : length_(row_length),
         capacity_(std::min(
-            n, (std::ssize(memory) - std::min(spare, std::ssize(memory) / 4)) / row_length)),
-        data_(memory.data()),
+            n, (std::ssize(memory) - std::min(spare, std::ssize(memory) / 4)) / doubles(1))),
+        data_(reinterpret_cast<Value*>(memory.data())),
         memory_(memory),
         slot_of_(n, -1) {
     if (capacity_ >= 2) return;
     capacity_ = 2;  // A step needs two rows, however small the cache.
-    reserve_ = Buffer(2 * row_length);
-    data_ = reserve_.data();
+    reserve_ = Buffer(doubles(2));
+    data_ = reinterpret_cast<Value*>(reserve_.data());
   }
 
   /// The memory that this cache will never use.
@@ -37,14 +38,14 @@ class RowCache {
   }
 
   /// The row of variable i, or null.
-  [[nodiscard]] double* find(Index i) const {
+  [[nodiscard]] Value* find(Index i) const {
     return slot_of_[i] < 0 ? nullptr : data_ + slot_of_[i] * length_;
   }
 
   [[nodiscard]] bool full() const { return vacant_.empty() && std::ssize(owner_) == capacity_; }
 
   /// Room for the row of variable i. If full, it evicts a row other than the one at `pinned`.
-  double* insert(Index i, const double* pinned = nullptr) {
+  Value* insert(Index i, const Value* pinned = nullptr) {
     if (full()) {
       do hand_ = (hand_ + 1) % capacity_;
       while (data_ + hand_ * length_ == pinned);
@@ -66,13 +67,18 @@ class RowCache {
   }
 
  private:
+  /// The memory of some rows, whose length is even.
+  [[nodiscard]] Index doubles(Index rows) const {
+    return rows * length_ * Index{sizeof(Value)} / 8;
+  }
+
   [[nodiscard]] std::span<double> after(Index rows) const {
-    return memory_.subspan(std::min(rows * length_, std::ssize(memory_)));
+    return memory_.subspan(std::min(doubles(rows), std::ssize(memory_)));
   }
 
   Index length_;
   Index capacity_;
-  double* data_;
+  Value* data_;
   std::span<double> memory_;
   Buffer reserve_;
   std::vector<Index> slot_of_;

@@ -4,17 +4,12 @@
 #include <vector>
 
 #include "kendall_ext/svm.hpp"
+#include "svm/problem.hpp"
 #include "svm/row_cache.hpp"
 #include "svm/source.hpp"
 #include "svm/variables.hpp"
 
 namespace kendall_ext {
-
-/// @throws std::invalid_argument naming an option that is out of range.
-void check_solver(const SolverOptions& options);
-
-/// The doubles of cache that a solver of n variables can use within `megabytes`.
-[[nodiscard]] Index cache_length(Index n, double megabytes);
 
 /// Solves the dual problem of variables.hpp by SMO with second-order selection.
 ///
@@ -23,19 +18,23 @@ void check_solver(const SolverOptions& options);
 /// for the variables that moved. Shrinking is the same mechanism: the child gets the active set,
 /// packed densely. Every level checks all its variables before it returns.
 ///
-/// The path taken depends on neither the cache nor the threads.
-class Solver {
+/// The path taken depends on neither the cache nor the threads. Source is KernelSource or
+/// SingleKernel, whose rows are cached in its own precision. All sums are in double.
+template <class Source>
+class BasicSolver {
  public:
+  using Value = typename Source::Value;
+
   /// Problems up to this size take plain steps, and use one thread.
   static constexpr Index kPlainSize = 2048;
 
   /// @param ids each variable's shape in the source.
   /// @param cache memory for kernel rows, which may be of any size.
-  Solver(const KernelSource& source, std::vector<Index> ids, Variables start,
-         std::span<double> cache, Runner& runner);
+  BasicSolver(const Source& source, std::vector<Index> ids, Variables start,
+              std::span<double> cache, Runner& runner);
 
-  Solver(const Solver&) = delete;
-  Solver& operator=(const Solver&) = delete;
+  BasicSolver(const BasicSolver&) = delete;
+  BasicSolver& operator=(const BasicSolver&) = delete;
 
   /// The state, which a caller may save, restore or change as long as it stays consistent.
   Variables variables;
@@ -44,7 +43,10 @@ class Solver {
 
   /// Continues from the present state.
   /// @param share the fraction of the whole call that this solve is, for progress reports.
-  SolverReport solve(const SolverOptions& options, double share = 0);
+  SolverReport solve(double tol, std::int64_t steps, double share);
+  SolverReport solve(const SolverOptions& options, double share = 0) {
+    return solve(options.tol, allowed_steps(options, variables.size()), share);
+  }
 
   /// Sets some variables, and updates the gradient.
   void move(std::span<const Index> which, std::span<const double> values);
@@ -55,34 +57,36 @@ class Solver {
  private:
   struct Budget;
 
-  Solver(Solver& parent, std::span<const Index> subset);
+  BasicSolver(BasicSolver& parent, std::span<const Index> subset);
 
   [[nodiscard]] bool is_plain() const { return variables.size() <= kPlainSize; }
   [[nodiscard]] simd::DualState state();
-  [[nodiscard]] Superset find_above(Index i) const;
+  [[nodiscard]] Superset<Value> find_above(Index i) const;
   [[nodiscard]] double rounding_noise() const;
   [[nodiscard]] Index working_size() const;
   [[nodiscard]] std::span<double> lend_cache(Index child_size);
-  double* new_row(Index i, const double* pinned = nullptr);
+  Value* new_row(Index i, const Value* pinned = nullptr);
   void load_all_rows();
-  const double* row(Index i, const double* pinned = nullptr);
+  const Value* row(Index i, const Value* pinned = nullptr);
 
   double optimise(double tol, Budget& budget, double share);
   void optimise_subset(std::span<const Index> subset, double tol, Budget& budget);
   void take_steps(simd::Extremes extremes, double tol, Budget& budget);
   void try_newton(Budget& budget);
 
-  const KernelSource& source_;
+  const Source& source_;
   Runner& runner_;
   std::vector<Index> ids_;
   std::vector<double> diagonal_;
-  RowCache cache_;
-  Columns columns_;
+  RowCache<Value> cache_;
+  Columns<Source> columns_;
   Index last_moved_ = 0;     ///< How many variables the last move() changed.
   Index rows_computed_ = 0;  ///< How many rows were computed one at a time.
-  Solver* parent_ = nullptr;
+  BasicSolver* parent_ = nullptr;
   /// Where the variables lie in the parent, in its parent, and so on.
   std::vector<std::vector<Index>> positions_;
 };
+
+using Solver = BasicSolver<KernelSource>;
 
 }  // namespace kendall_ext

@@ -5,14 +5,17 @@
 #include <cmath>
 #include <limits>
 
+#include "svm/mixed_precision.hpp"
+
 namespace kendall_ext {
 
 Trial::Trial(const KernelSource& source, TrainingSet training, std::vector<double> penalties,
-             std::vector<Index> test, bool hold_out, std::span<const Index> labels)
+             std::vector<Index> test, bool hold_out, bool as_fit, std::span<const Index> labels)
     : source_(source),
       training_(std::move(training)),
       penalties_(std::move(penalties)),
       test_(std::move(test)),
+      as_fit_(as_fit),
       labels_(labels),
       n_classes_(std::ssize(training_.class_weight())),
       pairs_(class_pairs(n_classes_)),
@@ -37,12 +40,18 @@ SolverReport Trial::solve(Index p, Index part, Index n_parts, const SolverOption
     return report;
   }
   share /= static_cast<double>(n_penalties);
-  Solver solver = training_.solver(source_, pairs_[p], penalties_[0], cache, runner);
+  Problem problem = training_.problem(pairs_[p], penalties_[0]);
+  if (as_fit_) {
+    report = solve_once(source_, problem, options, share, cache, runner);
+    solutions_[p] = solution_of(problem.ids, problem.variables, report);
+    return report;
+  }
+  Solver solver(source_, std::move(problem.ids), std::move(problem.variables), cache, runner);
   for (Index c = 0; c < n_penalties; ++c) {
     if (c > 0) training_.raise_penalty(solver, pairs_[p], penalties_[c] / penalties_[c - 1]);
     const SolverReport full = solver.solve(options, refits_.empty() ? share : 0);
     if (part == 0) {
-      solutions_[c * n_pairs() + p] = solution_of(solver, full);
+      solutions_[c * n_pairs() + p] = solution_of(solver.ids(), solver.variables, full);
       report.include(full);
     }
     if (refits_.empty()) continue;

@@ -11,8 +11,9 @@ class Trial {
  public:
   /// @param penalties the values of C, ascending.
   /// @param test if `hold_out`, ascending specimens of the training set, each left out in turn.
+  /// @param as_fit solves exactly as fit_svc does, for one penalty and without hold-outs.
   Trial(const KernelSource& source, TrainingSet training, std::vector<double> penalties,
-        std::vector<Index> test, bool hold_out, std::span<const Index> labels);
+        std::vector<Index> test, bool hold_out, bool as_fit, std::span<const Index> labels);
 
   [[nodiscard]] Index n_pairs() const { return std::ssize(pairs_); }
   [[nodiscard]] Index pair_size(Index p) const { return training_.size(pairs_[p]); }
@@ -35,6 +36,7 @@ class Trial {
   TrainingSet training_;
   std::vector<double> penalties_;
   std::vector<Index> test_;
+  bool as_fit_;
   std::span<const Index> labels_;
   Index n_classes_;
   std::vector<ClassPair> pairs_;

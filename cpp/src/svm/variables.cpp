@@ -70,19 +70,26 @@ void Variables::settle() {
   }
 }
 
-double Variables::intercept() const {
-  double sum = 0;
-  Index n_free = 0;
+std::pair<double, double> Variables::extremes() const {
   double highest = -kNoRoom;
   double lowest = kNoRoom;
   for (Index i = 0; i < size(); ++i) {
     highest = std::max(highest, gradient[i] + up[i]);
     lowest = std::min(lowest, gradient[i] + down[i]);
+  }
+  return {highest, lowest};
+}
+
+double Variables::intercept() const {
+  double sum = 0;
+  Index n_free = 0;
+  for (Index i = 0; i < size(); ++i) {
     if (!is_free(i)) continue;
     sum += gradient[i] + up[i];
     ++n_free;
   }
   if (n_free > 0) return sum / static_cast<double>(n_free);
+  const auto [highest, lowest] = extremes();
   if (std::isinf(highest)) return lowest;
   return std::isinf(lowest) ? highest : (highest + lowest) / 2;
 }

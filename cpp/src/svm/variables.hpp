@@ -1,5 +1,6 @@
 #pragma once
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "simd/routines.hpp"
@@ -43,6 +44,9 @@ struct Variables {
   /// Puts variables that rounding has left just off a bound onto it. Otherwise they would count
   /// as free, and move the intercept to one end of its interval.
   void settle();
+
+  /// The largest slope of a step up, and the smallest of a step down.
+  [[nodiscard]] std::pair<double, double> extremes() const;
 
   /// The mean slope of the free variables or, without any, the middle of the optimal interval.
   [[nodiscard]] double intercept() const;
