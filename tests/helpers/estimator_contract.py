@@ -8,6 +8,8 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from kendall_ext._support.arrays import as_floats
 
 _ADAPTERS = {}
+# The discriminant's weights are not counts: repeated rows would make it surer, and weights do not.
+_NOT_APPLICABLE = {"ShapeDiscriminant-check_sample_weight_equivalence_on_dense_data"}
 
 
 class _TableAsShapes:
@@ -54,4 +56,4 @@ def scikit_learn_checks(*estimators):
         adapted = _ADAPTERS[name](**{**estimator.get_params(deep=False), "n_dim": 1})
         for instance, check in estimator_checks_generator(adapted):
             cases.append(pytest.param(instance, check, id=f"{name}-{check.func.__name__}"))
-    return cases
+    return [case for case in cases if case.id not in _NOT_APPLICABLE]

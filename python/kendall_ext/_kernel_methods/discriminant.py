@@ -11,16 +11,16 @@ from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, Trans
 
 from .. import _core
 from .._estimator.base import KernelEstimator, estimator, fitting
-from .._estimator.labels import Labels, encode_labels
+from .._estimator.labels import Labels
 from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_floats
 from .._support.parameters import Seed, integer
 from .._support.threads import serial_below
-from .indicators import Indicators
+from .indicators import Indicators, weighted_classes
 from .preimages import fit_preimages, preimages
 from .ridge_fit import RidgeOptions, fit_ridge
 from .spectra import largest_entry_signs
-from .targets import Sample
+from .targets import Sample, sample_weights
 
 _MOST_CLASSES = 5000  # The score model's time grows with the cube of their number.
 _MOST_RANKED = 5000  # Specimens that typicality is learnt from. More would only slow the fit.
@@ -113,20 +113,28 @@ class ShapeDiscriminant(
 
     @fitting
     @serial_below(700)
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to shapes X, (n, k, m), and labels y of any type.
 
         Specimens with the same value in `groups`, such as the leaves of one plant, are held out
-        together, as are those that `find_replicates` relates.
+        together, as are those that `find_replicates` relates. `sample_weight` says how much each
+        specimen counts, in the default priors too; one of weight 0 is as good as absent.
         """
         stream = self._training_stream(X)
-        self.classes_, labels = encode_labels(y, len(stream))
+        weights = sample_weights(sample_weight, len(stream))
+        self.classes_, labels = weighted_classes(y, weights)
         most = len(self.classes_) - 1
         if most >= _MOST_CLASSES:
             raise ValueError(f"y has {most + 1} classes, but the limit is {_MOST_CLASSES}.")
         wanted = most if self.n_components is None else self.n_components
         count = integer(wanted, "n_components", minimum=1, maximum=most)
-        targets = Indicators(labels, self._threads)
+        targets = Indicators(labels, self._threads, weights)
         self.priors_ = self._class_priors(targets.totals)
         _core.require_memory(80.0 * most * min(len(labels), 20_000), "The table of class scores")
 

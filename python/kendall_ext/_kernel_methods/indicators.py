@@ -4,12 +4,23 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _core
+from .._estimator.labels import Labels, encode_labels
 from .._support.arrays import Floats, Indices
 from .targets import Losses, Sample, Targets
 
 _FEWEST_DRAWN = 5  # Members of a rare class in a tuning sample: enough for a mean and a spread.
+
+
+def weighted_classes(y: ArrayLike | None, weights: Floats) -> tuple[Labels, Indices]:
+    """`encode_labels` without the classes that have no weight, whose members get the code 0."""
+    classes, labels = encode_labels(y, len(weights))
+    kept = np.bincount(labels, weights) > 0
+    if kept.sum() < 2:
+        raise ValueError("sample_weight leaves only one class, but at least two are needed.")
+    return classes[kept], np.where(kept, np.cumsum(kept) - 1, 0)[labels]
 
 
 def _indicator_matrix(n_classes: int, labels: Indices) -> Floats:

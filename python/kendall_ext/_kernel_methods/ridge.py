@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from .. import _core
 from .._estimator.base import KernelEstimator, estimator, fitting
 from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, as_floats
@@ -14,13 +13,14 @@ from .._support.parameters import Seed, flag
 from .._support.threads import serial_below
 from .expansion import Expansion, expansion_of
 from .ridge_fit import RidgeOptions, RidgeProblem, fit_ridge
-from .targets import Losses, Sample, Targets
+from .targets import Losses, Sample, Targets, sample_weights
 
 
 class _Numbers(Targets):
     """Columns of numbers, kept as (y − offset)/unit so that none of them loses digits or rules."""
 
-    def __init__(self, y: ArrayLike | None, n: int, centered: bool) -> None:
+    def __init__(self, y: ArrayLike | None, weights: Floats, centered: bool) -> None:
+        n = len(weights)
         if y is None:
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
         values = as_floats(y, "y")
@@ -32,15 +32,15 @@ class _Numbers(Targets):
         if not usable.all():
             raise ValueError(f"y is NaN, infinity or above 1e150 for specimen {np.argmin(usable)}.")
         self.centered = centered
-        self.columns, self.weights = np.asarray, np.ones(n)
-        self.offset = values.mean(axis=0) if centered else np.zeros(values.shape[1])
+        self.columns, self.weights = np.asarray, weights
+        self.offset = weights / weights.sum() @ values * centered
         self.values = values - self.offset
-        spread = np.abs(self.values).mean(axis=0)
+        spread = weights / weights.sum() @ np.abs(self.values)
         self.unit = np.where(spread > 0, spread, 1.0)
         self.values /= self.unit
 
     def chance(self, sample: Sample) -> float:
-        return float(np.square(sample.targets).mean())
+        return float(np.average(np.square(sample.targets).mean(axis=1), weights=sample.weights))
 
     def losses(self, sample: Sample) -> Losses:
         targets = sample.targets[:, np.newaxis]
@@ -88,19 +88,26 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
 
-    def _targets(self, y: ArrayLike, n: int) -> _Numbers:
-        return _Numbers(y, n, flag(self.fit_intercept, "fit_intercept"))
+    def _targets(self, y: ArrayLike, weights: Floats) -> _Numbers:
+        return _Numbers(y, weights, flag(self.fit_intercept, "fit_intercept"))
 
     @fitting
     @serial_below(700)
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to shapes X, (n, k, m), and targets y, (n,) or (n, n_targets).
 
         Specimens with the same value in `groups` are held out together while tuning, as are those
-        that `find_replicates` relates.
+        that `find_replicates` relates. `sample_weight` multiplies each specimen's squared error, in
+        the fit and in tuning; one of weight 0 is as good as absent.
         """
         stream = self._training_stream(X)
-        targets = self._targets(y, len(stream))
+        targets = self._targets(y, sample_weights(sample_weight, len(stream)))
         known = known_groups(X, len(stream), groups)
         ridge = fit_ridge(stream, targets, known, RidgeOptions.of(self), hold_out=False)
         self._keep_kernel(ridge.kernel)
@@ -126,9 +133,9 @@ class ShapeKernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
             return None
         if options.rank.sample_size(n) < n:
             return None
-        targets = self._targets(y, n)
+        targets = self._targets(y, np.ones(n))
         problem = RidgeProblem(stream, targets, options)
-        kernel = _core.fit_kernel(problem.shapes, options.kernel, self._threads)
+        kernel = problem.fit_kernel(options.kernel)
         solution = problem.solve(kernel, options.alpha, problem.sample(np.arange(n))).solution
         held_out: Floats = solution.held_out * targets.unit + targets.offset
         return held_out[:, 0] if targets.flat else held_out

@@ -25,6 +25,7 @@ _EXACT_UP_TO = 2000  # For this many shapes, an exact fit takes a tenth of a sec
 # the variance. In the tolerance, alpha counts as at most this many times that variance.
 _HEAVIEST_RIDGE = 10
 _ROUNDING_SHARE = 1e-3  # Of alpha: an error in the Gram matrix that the ridge drowns.
+_MOST_REPEATS = 4096  # Enough shapes to give the mean squared distance to a few per cent.
 _THREADED_FROM = 5000  # Shapes to tune on. With fewer, BLAS's threads only hinder the core's.
 
 
@@ -83,6 +84,15 @@ class RidgeProblem:
         self.indices = targets.draw(options.rank.sample_size(self.n), options.random, present)
         self.shapes = stream.take(self.indices)
         self.weights = targets.weights[self.indices]
+
+    def fit_kernel(self, kernel: _core.Kernel) -> _core.Kernel:
+        """Fills in gamma and the divisor, for shapes that are repeated as their weights say."""
+        shapes, ends = self.shapes, np.cumsum(self.weights)
+        if np.ptp(self.weights) > 0:
+            whole = not (self.weights % 1).any() and ends[-1] <= _MOST_REPEATS
+            size = int(ends[-1]) if whole else max(len(shapes), _MOST_REPEATS)
+            shapes = shapes[np.searchsorted(ends, (np.arange(size) + 0.5) * (ends[-1] / size))]
+        return _core.fit_kernel(shapes, kernel, self.n_threads)
 
     def related(self, known: Indices | None) -> Indices:
         """Codes for the shapes in memory, equal for those that are held out together."""
@@ -158,7 +168,7 @@ def fit_ridge(
 ) -> RidgeFit:
     """Tune and fit. With `hold_out`, the result has a sample and held-out predictions for it."""
     problem = RidgeProblem(stream, targets, options)
-    kernel = _core.fit_kernel(problem.shapes, options.kernel, stream.n_threads)
+    kernel = problem.fit_kernel(options.kernel)
     alpha, sample = options.alpha or 0.0, None
     if hold_out or options.tunes:
         codes = problem.related(known)

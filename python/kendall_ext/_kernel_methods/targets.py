@@ -6,15 +6,33 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .._support.arrays import Floats, Indices
+from .._support.arrays import Floats, Indices, as_vector
 from .._support.streams import subsample
 from .held_out import Folds
 from .span import Columns
 
 # From fitted and held-out predictions, (n, fits, columns), to each specimen's loss, (fits, n).
 Losses = Callable[[Floats, Floats], Floats]
+
+_WEIGHT_RANGE = 1e100  # Products of a few weights must neither overflow nor vanish.
+
+
+def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
+    """The checked weights, or ones."""
+    if sample_weight is None:
+        return np.ones(n)
+    weights = as_vector(sample_weight, "sample_weight", n)
+    usable = (weights == 0) | ((weights > 1 / _WEIGHT_RANGE) & (weights < _WEIGHT_RANGE))
+    if not usable.all():
+        raise ValueError(
+            f"sample_weight must be 0, or from {1 / _WEIGHT_RANGE:g} to {_WEIGHT_RANGE:g}, but is "
+            f"{weights[~usable][0]:g} for specimen {np.argmin(usable)}."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero everywhere; at least one must be above zero.")
+    return weights
 
 
 @dataclass

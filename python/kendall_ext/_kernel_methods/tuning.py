@@ -72,7 +72,8 @@ class Tuner:
             span.grow(rank)
             spectrum, left_out = span_spectrum(span, sample, centered), span.left_out
         variance = (spectrum.values.sum() + n * left_out) / sample.weights.sum()
-        alphas = max(variance, _LEAST_VARIANCE) * _ALPHAS
+        decades = np.trunc(np.log10(sample.weights.mean()))  # The grid follows the weights' unit.
+        alphas = max(variance, _LEAST_VARIANCE) * 10**decades * _ALPHAS
         alphas = alphas if self.alpha is None else np.array([self.alpha])
         return Decomposition(spectrum, alphas, left_out)
 
