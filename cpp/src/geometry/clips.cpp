@@ -295,7 +295,7 @@ void stack_clips(std::span<const ShapesView> clips, const StackOptions& options,
       const StackSummary summary =
           stack_clip(clips[i], options, scratch, out.subspan(i * width, width));
       if (summary.detected_frames == 0) {
-        fail_specimen("X", i, "is a clip without a detection in any frame; leave it out.");
+        fail_specimen("X", i, "is a clip without a detection in any frame.");
       }
       if (!std::isfinite(summary.motion)) {
         fail_specimen("X", i, "is a clip whose frames differ too much in size to be stacked.");

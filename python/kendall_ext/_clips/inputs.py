@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._support.arrays import Floats, as_floats, as_shapes, named_columns
 from .._support.errors import SpecimenError
@@ -21,6 +22,18 @@ def is_one_clip(X: Any, n_dim: int | None) -> bool:
     if _depth(X) != 3 or not len(X) or named_columns(X[0], "X", n_dim) is not None:
         return False
     return n_dim is None or np.shape(X[0])[-1] == n_dim
+
+
+def are_clips(X: Any) -> bool:
+    """Whether X holds clips of (k, m) frames, and not shapes."""
+    if getattr(X, "dtype", None) == np.dtype(object) and X.ndim == 1:
+        return _depth(list(X)) == 4
+    return _depth(X) == 4
+
+
+def as_objects(clips: list[Floats]) -> NDArray[np.object_]:
+    """The clips as a 1-D array, so that folds can index them."""
+    return np.fromiter(clips, object, len(clips))
 
 
 def _as_clip(values: Any, index: int, n_dim: int | None) -> Floats:

@@ -1,14 +1,15 @@
 """Measures a classifier by nested cross-validation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import clone, is_classifier
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import is_classifier
 
+from .._clips.inputs import are_clips, as_clips, as_objects
+from .._clips.stack_frames import StackFrames
 from .._estimator.folds import (
     Folds,
     require_groups_in_classes,
@@ -17,14 +18,13 @@ from .._estimator.folds import (
 )
 from .._estimator.labels import Labels, encode_labels
 from .._geometry.replicates import known_groups, relate
-from .._kernel_methods.discriminant import ShapeDiscriminant
-from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
 from .._screening.imputer import LandmarkImputer
-from .._support.arrays import Floats, Indices, Mask, as_shapes
+from .._support.arrays import Indices, Mask, as_shapes
 from .._support.errors import renumbered
 from .._support.parameters import as_equivalence, choice, threads
 from .._support.progress import counted, task
-from .classifiers import MODELS, fit_classifier
+from .classifiers import MODELS, Method
+from .refits import stages
 
 _MANY_SPECIMENS = 500  # From here on five folds train on enough; below, ten waste less.
 # Folds share most of their training sets, so their errors are correlated. Nadeau and Bengio's
@@ -74,37 +74,23 @@ def accuracy_interval(correct: Mask, groups: Indices) -> tuple[float, float]:
 
 
 def cross_validate(
-    model: Any,
-    shapes: Floats,
-    labels: Labels,
-    groups: Indices,
-    imputer: Any,
-    steps: Sequence[Any],
-    options: dict[str, Any],
-    verbose: bool,
+    method: Method, X: NDArray[Any], labels: Labels, groups: Indices, verbose: bool = False
 ) -> Evaluation:
-    """`evaluate_classifier` for groups that are settled. See `fit_classifier` for the rest."""
-    codes = encode_labels(labels, len(shapes))[1]
+    """`evaluate_classifier` for groups that are settled. X is as for `Method.fit`."""
+    codes = encode_labels(labels, len(X))[1]
     if groups.max() == 0:
         raise ValueError("groups and the copies in X leave one group, so none can be held out.")
-    most = 10 if len(shapes) < _MANY_SPECIMENS else 5
+    most = 10 if len(X) < _MANY_SPECIMENS else 5
     folds = stratified_folds(codes, groups, most, shuffle=True)
     require_testable_classes(codes, folds)
-    if model in ("svm", "knn"):  # One each for the outer test, the inner test and training.
+    if method.model in ("svm", "knn"):  # One each for the outer test, the inner test and training.
         require_groups_in_classes(codes, groups, 3, "Nested cross-validation")
-    gappy, predicted = np.isnan(shapes).any(), np.empty_like(labels)
+    predicted = np.empty_like(labels)
     with task("Cross-validating", verbose):
         for train, test in counted(folds):
-            complete, new = shapes, shapes[test]
-            with renumbered(train):
-                if gappy:
-                    imputer, complete = clone(imputer), shapes.copy()
-                    complete[train] = imputer.fit_transform(shapes[train])
-                fitted = fit_classifier(model, complete, labels, groups, train, steps, options)
+            fitted = method.fit(X, labels, groups, train)
             with renumbered(test):
-                if gappy and not isinstance(fitted, ShapeDiscriminant | ShapeKNeighborsClassifier):
-                    new = imputer.transform(new)
-                predicted[test] = fitted.predict(new)
+                predicted[test] = fitted.predict(X[test])
     correct = predicted == labels
     return Evaluation(
         float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds
@@ -131,7 +117,7 @@ def evaluate_classifier(
     Parameters
     ----------
     X : array of shape (n, k, m), or the result of `read_landmarks`
-        NaN marks what is missing.
+        NaN marks what is missing. Clips go through `StackFrames`, unless `model` has its own.
     y : array of shape (n,)
     model : {"discriminant", "svm", "knn"} or estimator
         `ShapeDiscriminant`, `ShapeSVCCV`, a `ShapeKNeighborsClassifier` that is tuned over 1, 3, 5,
@@ -148,13 +134,18 @@ def evaluate_classifier(
     """
     if not (hasattr(model, "fit") and is_classifier(model)):
         choice(model, "model", MODELS)
-    shapes = as_shapes(X, "X", n_dim)[0]
+    options: dict[str, Any] = {"allow_reflection": allow_reflection, "n_jobs": n_jobs}
+    method = Method(model, options, LandmarkImputer(**options))
+    own = [] if isinstance(model, str) else [s for s in stages(model) if isinstance(s, StackFrames)]
+    if own or are_clips(X):
+        specimens: NDArray[Any] = as_objects(as_clips(X, own[0].n_dim if own else n_dim))
+        shapes = StackFrames(**options).fit(specimens).transform(specimens)
+        method = method if own else replace(method, stacker=StackFrames(**options))
+    else:
+        specimens = shapes = as_shapes(X, "X", n_dim)[0]
     if not len(shapes):
         raise ValueError("X holds no specimens.")
     classes, codes = encode_labels(y, len(shapes))
     known = known_groups(X, len(shapes), groups)
     related = relate(shapes, known, codes, as_equivalence(allow_reflection), threads(n_jobs)).codes
-    options: dict[str, Any] = {"allow_reflection": allow_reflection, "n_jobs": n_jobs}
-    return cross_validate(
-        model, shapes, classes[codes], related, LandmarkImputer(**options), (), options, verbose
-    )
+    return cross_validate(method, specimens, classes[codes], related, verbose)

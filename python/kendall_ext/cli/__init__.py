@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
+from .._support.progress import show_progress
 from .._support.spelling import command_spelling
 from .arguments import build_parser
 from .terminal import tell
@@ -41,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if "files" in arguments:
             arguments.files = expand_wildcards(arguments.files)
-        with warnings.catch_warnings(), command_spelling():
+        with warnings.catch_warnings(), command_spelling(), show_progress(sys.stderr.isatty()):
             warnings.showwarning = lambda text, *_, **__: tell(f"warning: {text}")
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
         sys.stdout.flush()

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import _core
+from .clips import add_clips
 from .reading import add_input
 from .structure import add_structure
 from .terminal import tell
+from .weights import add_weights
 
 
 class _Parser(argparse.ArgumentParser):
@@ -104,7 +106,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_classify(classify)
     _add_analyze(analyze)
     add_structure(analyze)
+    add_weights(classify)
     add_structure(classify)
+    add_clips(classify, training=True)
+    add_clips(predict, training=False)
     predict.add_argument("model", metavar="MODEL", help="a file from classify --save")
     predict.add_argument(
         "--output", metavar="TABLE", help="a .csv, .tsv or .xlsx file; by default standard output"

@@ -5,6 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from .._screening.checks import check_landmarks
+from .._support.progress import task
 from .columns import column
 from .reading import input_name, read_input
 from .terminal import printable
@@ -16,13 +17,9 @@ def run(arguments: Namespace) -> int:
     if arguments.label is not None:
         values, labelled = column(data, arguments.label, "--label")
         labels = np.where(labelled, values.astype(str), "")
-    report = check_landmarks(
-        data,
-        labels=labels,
-        wording="command",
-        allow_reflection=arguments.allow_reflection,
-        n_jobs=arguments.n_jobs,
-    )
+    options = {"allow_reflection": arguments.allow_reflection, "n_jobs": arguments.n_jobs}
+    with task("Checking"):
+        report = check_landmarks(data, labels=labels, wording="command", **options)
     n, k, m = data.coords.shape
     print(printable(f"{input_name(arguments)}: {n} specimens, {k} landmarks in {m}-D"))
     for finding in report:

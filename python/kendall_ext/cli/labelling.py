@@ -1,6 +1,6 @@
 """Runs a stored model on new specimens, which may have missing landmarks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 
+from .._clips.stack_frames import StackFrames
 from .._kernel_methods.discriminant import ShapeDiscriminant
 from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
 from .._screening.imputer import LandmarkImputer
 from .._support.arrays import Floats
-from .._support.errors import SpecimenError
+from .weights import in_use
 
 _TAKE_GAPS = (ShapeDiscriminant, ShapeKNeighborsClassifier)
 
@@ -37,23 +38,8 @@ def _routes(model: Any) -> Iterator[list[Any]]:
         yield [*earlier, last]
 
 
-def each_that_can(
-    step: Callable[[Floats], NDArray[Any]], inputs: Floats
-) -> tuple[list[NDArray[Any]], dict[int, str]]:
-    """A step's results for runs of specimens, in order, and why it refused those in between."""
-    results, refused = [], {}
-    runs = [range(len(inputs))]
-    while runs:
-        run = runs.pop()
-        try:
-            if run:
-                results.append(step(inputs[run.start : run.stop]))
-        except SpecimenError as error:
-            refused[run[error.index]] = error.reason
-            # Halving what follows keeps a file with many refusals from taking quadratic time.
-            after = run[error.index + 1 :]
-            runs += [after[len(after) // 2 :], after[: len(after) // 2], run[: error.index]]
-    return results, refused
+def _starts_with_clips(steps: list[Any]) -> bool:
+    return bool(steps) and isinstance(steps[0], StackFrames)
 
 
 class Labeller:
@@ -65,6 +51,8 @@ class Labeller:
         The one of ours that decides; in a calibration, the first of them.
     known : ndarray of shape (n, k, m)
         The training shapes within it.
+    stacker : StackFrames or None
+        What turns clips into the shapes that `prepare` takes, if the model is for clips.
     """
 
     def __init__(self, model: Any, imputer: Any, path: str, n_jobs: int | None) -> None:
@@ -77,12 +65,18 @@ class Labeller:
             kind = type(self.core).__name__
             raise ValueError(f"{path} holds a {kind}, which does not label shapes.")
         self.known: Floats = known
+        self.options = {"allow_reflection": in_use(self.core, "allow_reflection"), "n_jobs": n_jobs}
         self.stored = imputer if isinstance(imputer, LandmarkImputer) else None
         for part in (self.stored, *(part for route in routes for part in route)):
             if part is not None:
                 part.n_jobs = n_jobs
         # An imputer that was stored beside a classifier is part of how that model answers.
-        first = routes[0][0]
+        self.stacker = self.earlier.pop(0) if _starts_with_clips(self.earlier) else None
+        if self.stacker is None and _starts_with_clips(routes[0]):
+            raise ValueError(
+                f"{path} has its StackFrames inside a calibration; put it before, or use Python."
+            )
+        first = routes[0][self.stacker is not None]
         self.takes_gaps = isinstance(first, LandmarkImputer) or (
             self.stored is None and isinstance(first, _TAKE_GAPS)
         )
@@ -91,8 +85,7 @@ class Labeller:
     def imputer(self) -> LandmarkImputer:
         if self.stored is not None:
             return self.stored
-        options = {"allow_reflection": self.core.allow_reflection, "n_jobs": self.core.n_jobs}
-        return LandmarkImputer(**options).fit(self.known)
+        return LandmarkImputer(**self.options).fit(self.known)
 
     def prepare(self, shapes: Floats) -> Floats:
         """The input of the last step. Gaps are filled only if there are any, and it cannot."""

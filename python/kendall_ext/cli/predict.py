@@ -4,23 +4,28 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._estimator.labels import Labels
 from .._screening.checks import check_landmarks
 from .._screening.findings import CheckReport
 from .._storage import load_with_metadata
 from .._support.arrays import Floats, Indices, present
+from .._support.progress import task
 from .._support.spelling import landmark_names
 from ..io import Landmarks, compare_names, write_table
 from ..io._curves import NoCurvesError
+from .clips import CLIP_OPTIONS, read_clips, refuse_clip_options, stack_each
 from .files import NEVER_USABLE, check_outputs
-from .labelling import Labeller, each_that_can
+from .labelling import Labeller
 from .reading import input_name, read_input
+from .refusals import each_that_can
 from .starts import with_matched_starts
 from .terminal import listed, tell
+from .weights import in_use
 
 # Checks miss some faulty specimens, so a file with this many is not trusted at all.
 _MOST_FAULTY = 0.25
@@ -124,42 +129,83 @@ def _screen(
     return notes, np.flatnonzero(usable)
 
 
-def run(arguments: Namespace) -> int:
-    check_outputs([arguments.output], [*arguments.files, arguments.model])
-    model, training = load_with_metadata(arguments.model)
-    labeller = Labeller(model, training.get("imputer"), arguments.model, arguments.n_jobs)
-    core = labeller.core
-    options = {"allow_reflection": core.allow_reflection, "n_jobs": arguments.n_jobs}
+class _Input(NamedTuple):
+    """The new specimens."""
+
+    ids: Labels
+    notes: list[list[str]]
+    rows: Indices  # Those that may be labelled.
+    usable: Landmarks  # Their shapes.
+
+
+def _shapes(labeller: Labeller, training: dict[str, Any], arguments: Namespace) -> _Input:
+    if arguments.clip_column:
+        raise ValueError(f"{arguments.model} labels single shapes; leave out --clip-column.")
+    refuse_clip_options(arguments)
     data, name = _read_like(training, arguments), input_name(arguments)
-    _refuse_another_layout(data, name, core, training)
+    _refuse_another_layout(data, name, labeller.core, training)
     if matchers := training.get("outlines"):
         data.coords = with_matched_starts(data, matchers)
-    if "reference" not in training:  # `classify --save` records it, and `save` does not.
-        training["reference"] = check_landmarks(labeller.known, **options).reference
-    checks = check_landmarks(data, reference=training["reference"], wording="command", **options)
-    n = len(data)
+    with task("Checking"):
+        if "reference" not in training:  # `classify --save` records it, and `save` does not.
+            training["reference"] = check_landmarks(labeller.known, **labeller.options).reference
+        checks = check_landmarks(
+            data, reference=training["reference"], wording="command", **labeller.options
+        )
     if not arguments.keep_flagged:
-        _refuse_a_faulty_file(checks, n, name)
-    uses_size = bool(getattr(core, "size_weight", 0))
-    notes, rows = _screen(checks, n, arguments.keep_flagged, uses_size)
+        _refuse_a_faulty_file(checks, len(data), name)
+    uses_size = bool(in_use(labeller.core, "size_weight"))
+    notes, rows = _screen(checks, len(data), arguments.keep_flagged, uses_size)
+    return _Input(data.ids, notes, rows, data[rows])
+
+
+def _clips(labeller: Labeller, training: dict[str, Any], arguments: Namespace) -> _Input:
+    """Clips are told apart as the training set's were, unless the user says how."""
+    if arguments.clip_column is None:
+        stored = {name: getattr(arguments, name) or training.get(name) for name in CLIP_OPTIONS}
+        arguments = Namespace(**vars(arguments) | stored)
+    if arguments.clip_column is None:
+        raise ValueError(f"{arguments.model} labels clips; give --clip-column.")
+    clips = read_clips(arguments)
+    _refuse_another_layout(clips.frames, input_name(arguments), labeller.stacker, training)
+    assert labeller.stacker is not None
+    data, rows, refused = stack_each(labeller.stacker.transform, clips)
+    notes: list[list[str]] = [[] for _ in clips.ids]
+    for index, reason in sorted(refused.items()):
+        notes[index].append("degenerate")
+        tell(f"not labelled: specimen {clips.ids[index]} {reason}")
+    for index in rows[np.isnan(data.coords).any(axis=(1, 2))]:
+        notes[index].append("missing")
+    return _Input(clips.ids, notes, rows, data)
+
+
+def run(arguments: Namespace) -> int:
+    check_outputs([arguments.output], [*arguments.files, arguments.model])
+    with task("Loading the model"):
+        model, training = load_with_metadata(arguments.model)
+    labeller = Labeller(model, training.get("imputer"), arguments.model, arguments.n_jobs)
+    core, name = labeller.core, input_name(arguments)
+    read = _clips if labeller.stacker else _shapes
+    ids, notes, rows, usable = read(labeller, training, arguments)
+    n = len(ids)
 
     def apply(
         step: Callable[[Floats], NDArray[Any]], inputs: Floats, rows: Indices
     ) -> tuple[Any, Indices]:
-        with landmark_names(data.landmark_names):
+        with task("Labelling"), landmark_names(usable.landmark_names):
             results, refused = each_that_can(step, inputs)
         for position, reason in sorted(refused.items()):
-            tell(f"not labelled: specimen {data.ids[rows[position]]} {reason}")
+            tell(f"not labelled: specimen {ids[rows[position]]} {reason}")
         if not results:
             raise ValueError(f"{name} has no specimen that can be labelled.")
         return np.concatenate(results), np.delete(rows, list(refused))
 
-    shapes, rows = apply(labeller.prepare, data.coords[rows], rows)
+    shapes, rows = apply(labeller.prepare, usable.coords, rows)
     answers, labelled = apply(labeller.answer, shapes, rows)
-    if uses_size and not arguments.keep_flagged:
+    if in_use(core, "size_weight") and not arguments.keep_flagged:
         _refuse_another_unit(shapes[np.isin(rows, labelled)], name, labeller.known)
 
-    columns: dict[str, Any] = {"id": data.ids}
+    columns: dict[str, Any] = {"id": ids}
     for heading in answers.dtype.names:
         columns[heading] = np.full(n, "", object)
         columns[heading][labelled] = answers[heading]

@@ -9,6 +9,7 @@ from typing import Any
 
 from .._support.header import numbering
 from .._support.parameters import threads
+from .._support.progress import task
 from .._support.spelling import flag_name, listing, option, quoted
 from ..io import Landmarks, read_landmarks
 from .terminal import listed
@@ -101,7 +102,8 @@ def reading_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def read_input(arguments: Namespace) -> Landmarks:
-    data = read_landmarks(arguments.files, **reading_options(arguments))
+    with task("Reading"):
+        data: Landmarks = read_landmarks(arguments.files, **reading_options(arguments))
     if not arguments.drop_landmarks:
         return data
     return data.drop(landmarks=landmarks_to_drop(data, arguments.drop_landmarks))

@@ -10,20 +10,22 @@ from .. import _core, plot
 from .._estimator.labels import Labels
 from .._geometry.maps import frechet_mean
 from .._geometry.pairwise import distance
+from .._selection.classifiers import Fitted
 from .._statistics.pga import PGA
 from .._support.arrays import Floats
-from ..io import Landmarks
 from .page import Page, drawn
 from .scales import magnification
 from .scores import Table
 from .study import Study
+from .weights import in_use
 
 
 def _figures(
-    shapes: Floats, labels: Labels, predicted: Labels, model: Any, links: Any
+    shapes: Floats, labels: Labels, predicted: Labels, fitted: Fitted, links: Any
 ) -> Iterator[tuple[str, bytes]]:
     """Captions and SVG files."""
-    mirror = {"allow_reflection": getattr(model, "allow_reflection_", model.allow_reflection)}
+    model = fitted.classifier
+    mirror = {"allow_reflection": in_use(model, "allow_reflection")}
     drawable = shapes.shape[2] in (2, 3)
     look = {"pose": plot.pose(shapes, **mirror), "links": links} if drawable else {}
     yield "Held-out predictions.", drawn(partial(plot.confusion_matrix, labels, predicted))
@@ -43,7 +45,8 @@ def _figures(
         x, y = (frechet_mean(shapes[labels == label], **mirror) for label in pair)
         magnify = magnification(float(distance(x, y, **mirror)))
         caption = f"From the mean of {pair[0]} to the mean of {pair[1]}, magnified {magnify}×"
-        for picture, manner in (plot.difference, ""), (plot.deformation_grid, ", as a deformation"):
+        pictures = [(plot.difference, ""), (plot.deformation_grid, ", as a deformation")]
+        for picture, manner in pictures[: 1 if fitted.stacker else 2]:  # Frames overlap in space.
             draw = partial(picture, x, y, magnify=magnify, **look, **mirror)
             yield f"{caption}{manner}.", drawn(draw, shapes=True)
     if hasattr(model, "cv_results_"):
@@ -54,17 +57,14 @@ def _figures(
 def write_report(
     path: str,
     title: str,
-    layout: str,
     tables: Mapping[str, Table],
     study: Study,
-    complete: Floats,
     predicted: Labels,
-    model: Any,
-    source: Landmarks,
+    fitted: Fitted,
 ) -> None:
-    """`complete` is the study's shapes without gaps, and `model` was fitted to them."""
-    page = Page(title)
-    for words in (layout, *study.notes):
+    """`fitted` is the model of all the study's specimens. The figures show what it sees."""
+    page, source = Page(title), study.source
+    for words in (study.layout, *study.notes):
         page.paragraph(words)
     page.heading("Results")
     for heading, table in tables.items():
@@ -72,10 +72,13 @@ def write_report(
         page.table(table)
     page.heading("Figures")
     links = plot.wireframe(source) if source.wireframe or source.curves else None
-    for figure in _figures(complete, study.labels, predicted, model, links):
+    shapes = fitted.shapes(study.specimens, complete=True)
+    for figure in _figures(shapes, study.labels, predicted, fitted, links):
         page.figure(*figure)
-    page.heading("Checks")
-    page.items([f"{found.kind}: {found.message}" for found in study.checks] or ["No faults found."])
+    if study.checks is not None:
+        page.heading("Checks")
+        findings = [f"{found.kind}: {found.message}" for found in study.checks]
+        page.items(findings or ["No faults found."])
     page.heading("Misclassified when held out")
     if len(wrong := np.flatnonzero(predicted != study.labels)):
         mistakes: Table = [[study.ids[i], study.labels[i], predicted[i]] for i in wrong]

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Sequence
 
+from .._support.progress import erase_progress
+
 
 def printable(text: object) -> str:
     """One line, with control characters spelt out so that users' text cannot steer the terminal."""
@@ -10,6 +12,7 @@ def printable(text: object) -> str:
 
 
 def tell(message: str) -> None:
+    erase_progress()
     print(f"kendall-ext: {printable(message)}", file=sys.stderr)
 
 

@@ -14,8 +14,8 @@ from ..._support.spelling import landmark_names
 from ...io import Landmarks
 from ..columns import column
 from ..files import naming
-from ..labelling import each_that_can
 from ..reading import landmarks_to_drop, reading_options
+from ..refusals import each_that_can
 from ..soundness import sound_specimens
 from ..starts import match_starts
 from ..structure import sliding_advice
