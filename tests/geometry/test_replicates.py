@@ -34,6 +34,63 @@ def test_the_order_of_a_file_shows_repeats_whose_error_is_large(side_by_side):
     assert found.max() >= 45
 
 
+@pytest.mark.parametrize(("times", "error"), [(2, 0.6), (3, 0.5), (4, 0.5)])
+def test_shuffled_repeats_with_a_large_error_seldom_give_each_other_away(times, error):
+    order = np.random.default_rng(0).permutation(50 * times)
+    shapes = ref.measured_again(X, times, error)[order]
+    found = ke.find_replicates(shapes)
+    nearest = np.where(together(found), np.inf, ref.distances(shapes, shapes)).argmin(axis=1)
+    assert np.mean(order[nearest] % 50 == order % 50) < 0.15
+    assert found.max() >= 45
+
+
+@pytest.mark.parametrize("error", [0.1, 0.2])
+def test_digitisations_nested_in_photographs_of_three_skulls(error):
+    def is_found(seed):
+        rng = np.random.default_rng(seed)
+        skulls = X[0] + 0.05 * rng.normal(size=(3, 1, 1, 10, 2))
+        photographs = skulls + 0.05 * error * rng.normal(size=(3, 3, 1, 10, 2))
+        digitised = photographs + 0.025 * error * rng.normal(size=(3, 3, 3, 10, 2))
+        return np.array_equal(ke.find_replicates(digitised.reshape(27, 10, 2)), np.arange(27) // 9)
+
+    assert np.mean([is_found(seed) for seed in range(20)]) >= 0.85
+
+
+def species(seed, n):
+    """Brownian motion on a tree of pure birth, in the order of its tips."""
+    rng, tips = np.random.default_rng(seed), X[:1]
+    while len(tips) < n:
+        parent = rng.integers(len(tips))
+        tips = np.insert(tips, parent, tips[parent], axis=0)
+        tips = tips + 0.03 * np.sqrt(rng.exponential(1 / len(tips))) * rng.normal(size=tips.shape)
+    return tips
+
+
+def test_close_sisters_stay_apart_unless_they_were_measured_again():
+    assert np.mean([ke.find_replicates(species(seed, 100)).max() + 1 for seed in range(20)]) > 98
+    found = ke.find_replicates(ref.measured_again(species(0, 100), 2, error=0.05))
+    assert np.mean(found[:100] == found[100:]) > 0.95
+
+
+def test_small_classes_in_a_row_are_not_cut_into_repeats():
+    def is_merged(seed):
+        shapes = ref.measured_again(X[:40], 6, 0.6, seed)[np.arange(240).reshape(6, 40).T.ravel()]
+        return ke.find_replicates(shapes).max() < 230
+
+    assert np.mean([is_merged(seed) for seed in range(20)]) <= 0.1
+
+
+@pytest.mark.parametrize("skip", [3, 5])
+def test_sparse_frames_of_fast_motions_leave_chance_accuracy(skip):
+    rng = np.random.default_rng(0)
+    steps = 0.02 * rng.normal(size=(60, 60, 10, 2))
+    clips = (X[0] + 0.03 * rng.normal(size=(60, 1, 10, 2)) + steps.cumsum(axis=1))[:, ::skip]
+    frames, labels = clips.reshape(-1, 10, 2), np.repeat(np.arange(60) % 2, clips.shape[1])
+    model = ke.ShapeKNeighborsClassifier(1)
+    assert np.mean(model.fit(frames, labels).predict(None) == labels) > 0.95
+    assert np.mean(ke.leave_one_out(model, frames, labels) == labels) < 0.65
+
+
 def test_groups_ids_and_copies_merge():
     shapes = np.concatenate([X, ref.measured_again(X[7:9], 1, 0.01), ref.reposed(X[20:21])])
     groups = np.r_[0, 0, np.arange(2, 53)]

@@ -2,6 +2,10 @@
 
 Along a motion, the distance between two rows rises with their lag, from the first lag on. Between
 specimens that are merely sorted it starts flat, and neighbours are not much nearer than strangers.
+
+Where frames were skipped the rise is slight, but a frame still lies between the one before and the
+one after: those two are the farthest pair of the three. Among specimens that are sorted into
+groups, or groups of groups, that holds for at most half of the rows, and without order for a third.
 """
 
 from typing import NamedTuple
@@ -26,6 +30,7 @@ _FAST_RISES = (
     1.15,
 )  # Long steps must be nearly straight, as species in a tree's order are not.
 _WHOLE_RISE = 1.6  # Over all lags.
+_CLEAR_Z = 2.5  # Standard deviations above a half, for the share of rows that lie between.
 _ROUNDING = 1e-9  # Added to distances, so that copies have a rise of 1.
 _FEWEST_RECORDINGS = 3  # One each for the outer test, the inner test and training.
 _LARGEST_SHARE = 0.6  # Of its class. Holding out a larger recording leaves too little to learn.
@@ -66,12 +71,25 @@ def find_recordings(
         near, far = (apart(starts, starts + step) + _ROUNDING for step in (lag, 2 * lag))
         return _median(far / near)
 
+    def betweenness() -> float:
+        """By how many standard deviations more than half of the rows lie between."""
+        starts = _thinned(
+            np.flatnonzero((labels[:-2] == labels[1:-1]) & (labels[:-2] == labels[2:]))
+        )
+        if len(starts) < _FEWEST_PAIRS:
+            return -np.inf
+        steps = np.maximum(apart(starts, starts + 1), apart(starts + 1, starts + 2))
+        return float(
+            np.sum(np.sign(apart(starts, starts + 2) - steps - _ROUNDING)) / np.sqrt(len(starts))
+        )
+
     if n < _FEWEST_PAIRS + 2:
         return None
     rows = _thinned(np.arange(n - 2))
     step, spread = _median(apart(rows, rows + 1)), _median(apart(rows, (rows + n // 2) % n))
     slow = step < _SLOW * spread
-    if not slow and rise(rows, 1) < _FAST_RISES[0]:
+    between = betweenness()
+    if not slow and between <= _CLEAR_Z and rise(rows, 1) < _FAST_RISES[0]:
         return None
     # One stray frame is no cut: the rows on either side of it must be far apart too.
     cut = max(_CUT * spread, _JUMP * step)
@@ -86,10 +104,10 @@ def find_recordings(
         starts = np.flatnonzero(firsts[: -2 * lag] == firsts[2 * lag :])
         if len(starts) >= _FEWEST_PAIRS:
             rises.append(rise(_thinned(starts), lag))
-    move = (
+    move = between > _CLEAR_Z or (
         len(rises) >= 2
         and bool(np.greater(rises[:2], _SLOW_RISES if slow else _FAST_RISES).all())
-        and bool(np.cumprod(rises).max() > _WHOLE_RISE)
+        and (bool(np.cumprod(rises).max() > _WHOLE_RISE) or (slow and between > 0))
     )
     return Recordings(firsts, move) if move or step < _STILL * spread else None
 

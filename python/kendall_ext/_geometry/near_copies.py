@@ -5,9 +5,8 @@ successive neighbours is below t with a probability of at most tᵈ. A set
 whose members are each other's nearest neighbours, before such a gap, thus has the p-value rᵈ. The
 sets are chosen at a false discovery rate, so that a lone pair must be very close.
 
-A study that measured every specimen twice shows as a whole, even where its error leaves no gaps:
-more specimens are each other's nearest neighbours than chance allows, or neighbours follow the
-order in which repeated measurements are filed.
+Between species on a tree, a squared distance grows with the time since they parted. Gaps are then
+as common as in a plane, whatever d is, so close sisters are not taken for one individual.
 """
 
 from typing import NamedTuple
@@ -17,6 +16,7 @@ import numpy as np
 from .. import _core
 from .._support.arrays import Floats, Indices, Mask
 from .neighborhoods import (
+    FEWEST_SETS,
     LARGEST_SET,
     MOST_ROUNDS,
     SAME,
@@ -25,11 +25,10 @@ from .neighborhoods import (
     Neighborhoods,
     neighborhoods,
 )
+from .rounds import are_clades, closed_sets, filed_in_rounds, mutual_neighbors
 
-_FEWEST_SETS = 3  # Two tight sets are likelier two kinds of specimen than two individuals.
 _FALSE_DISCOVERY_RATE = 0.05
-_RECIPROCAL_BY_CHANCE = 0.62  # The share of reciprocal neighbours in a plane; less beyond.
-_CLEAR_Z = 4.0  # Standard deviations. Several layouts of the rows are tried, on every data set.
+_TREE_DIMENSION = 2
 
 
 class Links(NamedTuple):
@@ -73,58 +72,22 @@ def _discovery_threshold(pvalues: Floats) -> float:
     return float(ordered[passed].max(initial=-1))
 
 
-def _significant_sets(near: Neighborhoods, known: Indices) -> list[Indices]:
+def _significant_sets(near: Neighborhoods, known: Indices, on_tree: bool) -> list[Indices]:
     """For each size, a table of the isolated sets that chance does not explain."""
     candidates, least = [], np.ones(len(known))
     gaps = np.count_nonzero(near.distances[:, :-1] < WEAKEST_GAP * near.distances[:, 1:], axis=0)
-    for size in range(2, min(LARGEST_SET, len(known) // _FEWEST_SETS) + 1):
+    for size in range(2, min(LARGEST_SET, len(known) // FEWEST_SETS) + 1):
         if gaps[size - 2] < size:
             continue
         sets, ratios = _isolated_sets(near, size, len(known))
         new = (known[sets] != known[sets[:, :1]]).any(axis=1)
         if new.any():
-            sets, pvalues = sets[new], ratios[new] ** near.dimension(size)
+            dimension = min(near.dimension(size), _TREE_DIMENSION if on_tree else np.inf)
+            sets, pvalues = sets[new], ratios[new] ** dimension
             least[sets] = np.minimum(least[sets], pvalues[:, np.newaxis])
             candidates.append((sets, pvalues))
     threshold = _discovery_threshold(least)
     return [sets[pvalues <= threshold] for sets, pvalues in candidates]
-
-
-def _reciprocal_pairs(nearest: Indices, known: Indices) -> list[Indices]:
-    """The pairs of each other's nearest neighbours, if they are more than chance gives."""
-    rows = np.arange(len(nearest))
-    firsts = np.flatnonzero(
-        (nearest[nearest] == rows) & (rows < nearest) & (known != known[nearest])
-    )
-    margin = len(rows) ** -0.5  # A little over two standard deviations of their share.
-    if 2 * len(firsts) / len(rows) <= _RECIPROCAL_BY_CHANCE + margin:
-        return []
-    return [np.column_stack([firsts, nearest[firsts]])]
-
-
-def _filed_in_rounds(nearest: Indices, rows: Indices) -> list[Indices]:
-    """The sets of a file that lists repeats side by side, or one whole round after another.
-
-    A sign test compares how many neighbours of the `rows` fit such a layout, and the same shifted.
-    """
-    n = len(nearest)
-    partners, lags = nearest[rows], np.abs(nearest[rows] - rows)
-    layouts = []
-    for rounds in range(2, MOST_ROUNDS + 1):
-        if n % rounds or n < _FEWEST_SETS * rounds:
-            continue
-        side_by_side = [(rows + s) // rounds == (partners + s) // rounds for s in (0, rounds // 2)]
-        for (fits, shifted), sets in (
-            (side_by_side, np.arange(n).reshape(-1, rounds)),
-            (
-                [lags == n // rounds, np.abs(lags - n // rounds) == 1],
-                np.arange(n).reshape(rounds, -1).T,
-            ),
-        ):
-            wins, losses = np.count_nonzero(fits & ~shifted), np.count_nonzero(shifted & ~fits)
-            if wins > 2 * losses and wins - losses > _CLEAR_Z * np.sqrt(wins + losses):
-                layouts.append(sets)
-    return layouts
 
 
 def _are_classes(sets: Indices, labels: Indices) -> Mask:
@@ -134,7 +97,7 @@ def _are_classes(sets: Indices, labels: Indices) -> Mask:
     `sets` holds each specimen's lowest partner.
     """
     cells = np.unique(sets * (labels.max() + 1) + labels, return_inverse=True)[1]
-    minor = _FEWEST_SETS * np.bincount(cells)[cells] <= np.bincount(labels)[labels]
+    minor = FEWEST_SETS * np.bincount(cells)[cells] <= np.bincount(labels)[labels]
     result: Mask = np.bincount(sets, minor)[sets] == 0
     return result
 
@@ -165,15 +128,19 @@ def near_copies(
             levels.append(everyone.copy())
             levels[-1][sets] = sets[:, :1]
 
-    add(_significant_sets(near, known))
-    if len(near.rows) == n:  # Otherwise a sample has shown that the study has no rounds.
+    # Where only some were searched, a sample has shown that the study has no rounds and no tree.
+    closed = closed_sets(near.neighbors) if len(near.rows) == n else None
+    on_tree = closed is not None and are_clades(near, closed)
+    add(_significant_sets(near, known, on_tree))
+    if closed is not None:
+        pairs = [] if on_tree else mutual_neighbors(near, closed, known)
+        levels += [components(n, [Links(*table.T)]) for table in pairs]
         nearest = near.neighbors[:, 0]
-        add(_reciprocal_pairs(nearest, known))
         # The order of the rows is asked only about the neighbours that nothing else explains.
         explained = known[nearest] == known
         for sets in levels:
             explained |= sets[nearest] == sets
-        add(_filed_in_rounds(nearest, np.flatnonzero(~explained)))
+        add(filed_in_rounds(nearest, np.flatnonzero(~explained)))
     if not levels:
         return np.arange(n)
 
@@ -186,4 +153,11 @@ def near_copies(
 
     # Where most specimens are in sets of some size, a class of that size is one individual.
     sure = joined(1)
-    return joined(int(np.median(np.bincount(sure)[sure])))
+    roots = joined(int(np.median(np.bincount(sure)[sure])))
+    firsts = np.flatnonzero(roots == everyone)
+    if 2 * len(firsts) > n:
+        return roots
+    # Repeats may be nested, as digitisations are in photographs: one of each set is tried again.
+    outer = near_copies(shapes[firsts], known[firsts], labels[firsts], None, equivalence, n_threads)
+    result: Indices = firsts[outer][np.searchsorted(firsts, roots)]
+    return result

@@ -13,6 +13,7 @@ from .. import _core
 from .._support.arrays import Floats, Indices
 
 LARGEST_SET = 16  # More digitisations than any protocol asks for.
+FEWEST_SETS = 3  # Two tight sets are likelier two kinds of specimen than two individuals.
 MOST_ROUNDS = 4  # Of measuring every specimen. More of them leave gaps.
 WEAKEST_GAP = 0.85  # In many dimensions a slighter gap can be significant, but leaks little.
 WEAKEST_GAP_OF_MANY = 0.35  # Beyond MOST_ROUNDS members, a looser set is likelier a subclass.
