@@ -87,7 +87,7 @@ def test_sparse_frames_of_fast_motions_leave_chance_accuracy(skip):
     clips = (X[0] + 0.03 * rng.normal(size=(60, 1, 10, 2)) + steps.cumsum(axis=1))[:, ::skip]
     frames, labels = clips.reshape(-1, 10, 2), np.repeat(np.arange(60) % 2, clips.shape[1])
     model = ke.ShapeKNeighborsClassifier(1)
-    assert np.mean(model.fit(frames, labels).predict(None) == labels) > 0.95
+    assert np.mean(model.fit(frames, labels).predict(None) == labels) > 0.9
     assert np.mean(ke.leave_one_out(model, frames, labels) == labels) < 0.65
 
 

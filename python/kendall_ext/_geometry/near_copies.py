@@ -119,8 +119,8 @@ def near_copies(
     if n < 2:
         return np.arange(n)
     near, everyone = neighborhoods(shapes, equivalence, n_threads), np.arange(n)
-    at, ranks = np.nonzero(near.distances <= SAME)
-    levels = [components(n, [Links(near.rows[at], near.neighbors[at, ranks])])] if len(at) else []
+    at, places = np.nonzero(near.distances <= SAME)
+    levels = [components(n, [Links(near.rows[at], near.neighbors[at, places])])] if len(at) else []
     levels += [] if blocks is None else [blocks]
 
     def add(tables: list[Indices]) -> None:
@@ -143,6 +143,16 @@ def near_copies(
         add(filed_in_rounds(nearest, np.flatnonzero(~explained)))
     if not levels:
         return np.arange(n)
+    # Repeats may be nested, as digitisations are in photographs. So where most specimens are in
+    # sets, one of each is tried again. The finest level that leaves the fewest alone counts.
+    sizes = [np.bincount(sets) for sets in levels]
+    ranks = [(np.count_nonzero(size == 1), -np.count_nonzero(size)) for size in sizes]
+    firsts, inner = np.unique(levels[ranks.index(min(ranks))], return_inverse=True)
+    if 2 * len(firsts) <= n:
+        outer = near_copies(
+            shapes[firsts], known[firsts], labels[firsts], None, equivalence, n_threads
+        )
+        levels.append(firsts[outer][inner])
 
     def joined(usual_size: int) -> Indices:
         links = []
@@ -153,11 +163,4 @@ def near_copies(
 
     # Where most specimens are in sets of some size, a class of that size is one individual.
     sure = joined(1)
-    roots = joined(int(np.median(np.bincount(sure)[sure])))
-    firsts = np.flatnonzero(roots == everyone)
-    if 2 * len(firsts) > n:
-        return roots
-    # Repeats may be nested, as digitisations are in photographs: one of each set is tried again.
-    outer = near_copies(shapes[firsts], known[firsts], labels[firsts], None, equivalence, n_threads)
-    result: Indices = firsts[outer][np.searchsorted(firsts, roots)]
-    return result
+    return joined(int(np.median(np.bincount(sure)[sure])))
