@@ -23,7 +23,7 @@ constexpr int kRounds = 3;
 std::vector<double> fullest(ShapesView shapes, const std::vector<Gaps>& gaps) {
   const auto count = [](const Gaps& own) { return own.present.size(); };
   const Index i = std::ranges::max_element(gaps, {}, count) - gaps.begin();
-  const std::vector<Index>& rows = gaps[i].present;
+  const std::span<const Index> rows = gaps[i].present;
   require_anchors(i, std::ssize(rows), std::min(shapes.k, shapes.m + 1));
   std::vector<double> raw(rows.size() * shapes.m);
   std::vector<double> preshape(raw.size());

@@ -1,154 +1,68 @@
 #include "screening/example_search.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 namespace kendall_ext {
-namespace {
-
-constexpr Index kPanel = 96;  ///< Its sums stay in the first cache, in whole strips of a product.
-
-/// A preshape's part with a squared size below this is a point, but for rounding error.
-constexpr double kLeastSquaredSize = 1e-14;
-
-/// moments += factor·zᵀz on and below the diagonal, for one landmark z, (m, count), of a panel.
-void add_moments(double factor, const double* z, Index m, Index count, double* moments) {
-  for (Index p = 0; p < m; ++p) {
-    for (Index q = 0; q <= p; ++q) {
-      double* sums = moments + (p * m + q) * count;
-      for (Index e = 0; e < count; ++e) sums[e] += factor * z[p * count + e] * z[q * count + e];
-    }
-  }
-}
-
-using Lanes = std::array<double, kPanel>;
-
-/// ⟨ρ,ρ′⟩ = ‖M‖²/2 + det M for pairs of preshapes with the cross-products M = scale·cross. Beyond
-/// three dimensions the determinant is too small a part to matter in a search, and is left out.
-/// @param cross (m, m, count).
-Lanes embedded_products(const double* cross, Index m, Index count, const Lanes& scale,
-                        Equivalence equivalence) {
-  Lanes out{};
-  for (Index j = 0; j < m * m; ++j) {
-    for (Index e = 0; e < count; ++e) out[e] += cross[j * count + e] * cross[j * count + e];
-  }
-  for (Index e = 0; e < count; ++e) out[e] *= scale[e] * scale[e] / 2;
-  const auto add = [&](const auto& determinant) {
-    for (Index e = 0; e < count; ++e) {
-      out[e] += determinant([&](Index j) { return cross[j * count + e]; }, scale[e]);
-    }
-  };
-  if (equivalence.allow_reflection) return out;
-  if (m == 1) add([](auto a, double s) { return s * a(0); });
-  if (m == 2) add([](auto a, double s) { return s * s * (a(0) * a(3) - a(1) * a(2)); });
-  if (m == 3) {
-    add([](auto a, double s) {
-      return s * s * s *
-             (a(0) * (a(4) * a(8) - a(5) * a(7)) - a(1) * (a(3) * a(8) - a(5) * a(6)) +
-              a(2) * (a(3) * a(7) - a(4) * a(6)));
-    });
-  }
-  return out;
-}
-
-/// ‖ρ′‖² − 2⟨ρ,ρ′⟩ for each example of a panel.
-/// @param sums (m + 1, m, count): the cross-products, and then the sums of the present landmarks.
-/// @param moments their second moments about the origin. They become those about their centroid.
-Lanes panel_distances(const double* sums, double* moments, Index m, Index count, Index n_present,
-                      Equivalence equivalence) {
-  add_moments(-1 / static_cast<double>(n_present), sums + m * m * count, m, count, moments);
-  Lanes scale;
-  scale.fill(kLeastSquaredSize);
-  for (Index p = 0; p < m; ++p) {
-    add_scaled(1, moments + (p * m + p) * count, count, scale.data());
-    for (Index q = 0; q < p; ++q) {
-      std::copy_n(moments + (p * m + q) * count, count, moments + (q * m + p) * count);
-    }
-  }
-  for (double& value : scale) value = 1 / std::abs(value);
-  Lanes out = embedded_products(moments, m, count, scale, equivalence);
-  for (double& value : scale) value = std::sqrt(value);
-  add_scaled(-2, embedded_products(sums, m, count, scale, equivalence).data(), count, out.data());
-  return out;
-}
-
-}  // namespace
 
 ExampleSearch::ExampleSearch(const Preshapes& examples, std::span<const std::uint8_t> measured)
-    : space_(examples.space()) {
-  const auto [k, m, equivalence] = space_;
-  for (Index first = 0; first < examples.n(); first += kPanel) {
-    const Index count = std::min(kPanel, examples.n() - first);
-    const auto flags = measured.empty() ? measured : measured.subspan(first * k, count * k);
-    const bool whole = std::ranges::find(flags, 0) == flags.end();
-    Panel panel{first, count, std::vector<double>(k * m * count),
-                std::vector<double>(m * m * count),
-                std::vector<std::uint8_t>(whole ? 0 : k * count)};
-    for (Index j = 0; j < k; ++j) {
-      double* z = &panel.coordinates[j * m * count];
-      for (Index e = 0; e < count; ++e) {
-        for (Index c = 0; c < m; ++c) z[c * count + e] = examples[first + e][j * m + c];
-        if (!whole) panel.measured[j * count + e] = flags[e * k + j] != 0 ? 1 : 0;
-      }
-      add_moments(1, z, m, count, panel.moments.data());
-    }
-    panels_.push_back(std::move(panel));
+    : n_(examples.n()), panels_(round_up(n_, simd::kMaxLanes) * examples.space().size()) {
+  std::vector<const double*> starts(n_);
+  for (Index e = 0; e < n_; ++e) starts[e] = examples[e];
+  simd::routines().pack(starts.data(), n_, examples.space().size(), panels_.data());
+  if (std::ranges::find(measured, 0) == measured.end()) return;
+  const Index k = examples.space().k;
+  measured_.resize(k * n_);
+  for (Index e = 0; e < n_; ++e) {
+    for (Index j = 0; j < k; ++j) measured_[j * n_ + e] = measured[e * k + j] != 0 ? 1 : 0;
   }
 }
 
-void ExampleSearch::nearest(const double* preshape, const Gaps& gaps, Index count,
-                            std::vector<Match>& matches) const {
-  const auto [k, m, equivalence] = space_;
-  const Index n_present = std::ssize(gaps.present);
-  // The preshape and a column of ones, with zeros in the gaps. As the preshape is centred, its
-  // cross-products do not depend on where the examples are.
-  std::vector<double> padded(k * (m + 1));
-  for (Index j = 0; j < n_present; ++j) {
-    *std::copy_n(preshape + j * m, m, &padded[gaps.present[j] * (m + 1)]) = 1;
-  }
-  Square scatter{};
-  cross_product(preshape, preshape, n_present, m, scatter.data());
-  const double own = embedded_products(scatter.data(), m, 1, {1}, equivalence)[0];
+Scratch<ExampleSearch::Match> ExampleSearch::nearest(const simd::PartialShape& shape,
+                                                     Index count) const {
+  const simd::SearchRoutines& simd = simd::search_routines();
+  constexpr float kFar = std::numeric_limits<float>::infinity();
+  Scratch<Match> matches;
+  matches.reserve(std::min(n_, 2 * count));
+  Buffer scores = Buffer::scratch(n_);
+  simd.partial_distances(shape, panels_.data(), n_, scores.data());
 
-  std::vector<double> sums((m + 1) * m * kPanel);
-  std::vector<double> moments;
-  std::array<int, kPanel> n_measured{};
-  const double share = 1 / static_cast<double>(gaps.missing.size());
-  const auto keep_best = [&] {
-    const auto better = [](const Match& a, const Match& b) {
-      return a.score != b.score ? a.score < b.score : a.example < b.example;
-    };
-    std::nth_element(matches.begin(), matches.begin() + count - 1, matches.end(), better);
-    matches.resize(count);
-    return matches.back().score;
-  };
-  double bound = std::numeric_limits<double>::infinity();
-  matches.clear();
-  for (const Panel& panel : panels_) {
-    const Index width = m * panel.count;
-    simd::routines().product({m + 1, k, width, padded.data(), 1, m + 1, panel.coordinates.data(),
-                              width, 1, sums.data(), width});
-    moments = panel.moments;
-    n_measured.fill(panel.measured.empty() ? static_cast<int>(gaps.missing.size()) : 0);
-    for (const Index j : gaps.missing) {
-      add_moments(-1, &panel.coordinates[j * width], m, panel.count, moments.data());
-      if (panel.measured.empty()) continue;
-      for (Index e = 0; e < panel.count; ++e) n_measured[e] += panel.measured[j * panel.count + e];
+  Scratch<double> trust(measured_.empty() ? 0 : n_);
+  Index n_useful = n_;
+  if (!trust.empty()) {
+    for (const Index j : std::span(shape.order, shape.k).subspan(shape.n_present)) {
+      for (Index e = 0; e < n_; ++e) trust[e] += measured_[j * n_ + e];
     }
-    const Lanes distances =
-        panel_distances(sums.data(), moments.data(), m, panel.count, n_present, equivalence);
-    for (Index e = 0; e < panel.count; ++e) {
-      const double trust = (share * n_measured[e]) * (share * n_measured[e]);
-      const double squared = own + distances[e];
-      if (squared < bound * trust && trust > 0) {
-        matches.push_back({squared / trust, trust, panel.first + e});
-      }
+    const double share = 1 / static_cast<double>(shape.k - shape.n_present);
+    for (Index e = 0; e < n_; ++e) {
+      trust[e] = (share * trust[e]) * (share * trust[e]);
+      scores[e] = trust[e] > 0 ? scores[e] / trust[e] : static_cast<double>(kFar);
     }
-    if (std::ssize(matches) >= 2 * count) bound = keep_best();
+    n_useful -= std::ranges::count(trust, 0);
   }
-  if (std::ssize(matches) > count) keep_best();
-  std::ranges::sort(matches, {}, &Match::example);
+
+  // Rounding keeps the order of the scores, so a cutoff in single precision loses none of the best.
+  Scratch<float> rounded(round_up(n_, simd::kMaxSingleLanes), kFar);
+  for (Index e = 0; e < n_; ++e) rounded[e] = std::max(static_cast<float>(scores[e]), 0.0F);
+  const float cutoff =
+      n_useful > count ? simd.cutoff(rounded.data(), n_, count) : std::numeric_limits<float>::max();
+  Scratch<Index> chosen(n_);
+  Index n_chosen = 0;
+  for (Index e = 0; e < n_; ++e) {
+    chosen[n_chosen] = e;
+    n_chosen += rounded[e] <= cutoff ? 1 : 0;
+  }
+  for (const Index e : std::span(chosen).first(n_chosen)) {
+    matches.push_back({scores[e], trust.empty() ? 1 : trust[e], e});
+  }
+  if (n_chosen > count) {
+    std::ranges::nth_element(matches, matches.begin() + count, {}, [](const Match& match) {
+      return std::pair(match.score, match.example);
+    });
+    matches.resize(count);
+    std::ranges::sort(matches, {}, &Match::example);
+  }
+  return matches;
 }
 
 }  // namespace kendall_ext

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "geometry/shape_space.hpp"
-#include "screening/gaps.hpp"
+#include "simd/search_routines.hpp"
+#include "support/scratch.hpp"
 
 namespace kendall_ext {
 
@@ -25,22 +26,12 @@ class ExampleSearch {
 
   /// The best `count` matches in the order of the examples, or fewer: an example in which none of
   /// the missing landmarks was measured has nothing to say about them.
-  /// @param preshape that of the present landmarks.
-  void nearest(const double* preshape, const Gaps& gaps, Index count,
-               std::vector<Match>& matches) const;
+  [[nodiscard]] Scratch<Match> nearest(const simd::PartialShape& shape, Index count) const;
 
  private:
-  /// Some examples, with the example as the last axis so that loops over them are vectorised.
-  struct Panel {
-    Index first;
-    Index count;
-    std::vector<double> coordinates;     ///< (k, m, count)
-    std::vector<double> moments;         ///< (m, m, count): ZᵀZ, on and below the diagonal.
-    std::vector<std::uint8_t> measured;  ///< (k, count), or empty if all were.
-  };
-
-  ShapeSpace space_;
-  std::vector<Panel> panels_;
+  Index n_;
+  Buffer panels_;                       ///< The examples, interleaved across SIMD lanes.
+  std::vector<std::uint8_t> measured_;  ///< (k, n), or empty if all were.
 };
 
 }  // namespace kendall_ext

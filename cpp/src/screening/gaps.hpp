@@ -8,6 +8,7 @@
 #include "kendall_ext/errors.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
+#include "support/scratch.hpp"
 
 // What the imputers share.
 
@@ -15,8 +16,8 @@ namespace kendall_ext {
 
 /// The landmarks of one specimen, in order. One that lacks any coordinate counts as missing.
 struct Gaps {
-  std::vector<Index> present;
-  std::vector<Index> missing;
+  Scratch<Index> present;
+  Scratch<Index> missing;
 
   /// @throws SpecimenError if specimen i is infinite.
   void read(ShapesView shapes, Index i) {

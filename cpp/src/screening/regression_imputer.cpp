@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 #include "geometry/units.hpp"
 #include "kendall_ext/imputation.hpp"
-#include "linalg/dense_algebra.hpp"
 #include "screening/example_search.hpp"
+#include "screening/gaps.hpp"
 #include "screening/local_residuals.hpp"
 #include "screening/ridge_weights.hpp"
 
@@ -29,13 +31,28 @@ constexpr Index kShapesForSpread = 32;
 using Point = std::array<double, kMaxDim>;
 
 /// The variances of a preshape along its principal axes, largest first.
-Point spread(const double* preshape, Index k, Index m, Runner& runner) {
-  Square scatter;
-  Square axes;
+Point spread(const double* preshape, Index k, Index m) {
+  // Jacobi's method, which unlike Eigen's solver for any m allocates nothing.
+  Square a;
+  cross_product(preshape, preshape, k, m, a.data());
+  for (bool turned = true; std::exchange(turned, false);) {
+    for (Index p = 0; p < m; ++p) {
+      for (Index q = p + 1; q < m; ++q) {
+        if (!(std::abs(a[p * m + q]) > kFlat / 100)) continue;
+        const double half_gap = (a[q * m + q] - a[p * m + p]) / 2;
+        const double radius = std::sqrt(half_gap * half_gap + a[p * m + q] * a[p * m + q]);
+        const double tangent = a[p * m + q] / (half_gap + std::copysign(radius, half_gap));
+        const double cosine = 1 / std::sqrt(1 + tangent * tangent);
+        turn_columns(cosine, cosine * tangent, p, q, m, m, a.data());
+        transpose_square(m, a.data());
+        turn_columns(cosine, cosine * tangent, p, q, m, m, a.data());
+        turned = true;
+      }
+    }
+  }
   Point variances{};
-  cross_product(preshape, preshape, k, m, scatter.data());
-  const LinearAlgebra built_in;
-  DenseAlgebra(built_in, runner).eigen({scatter.data(), m, m}, m, variances.data(), axes.data());
+  for (Index p = 0; p < m; ++p) variances[p] = a[p * m + p];
+  std::ranges::sort(std::span(variances).first(m), std::greater());
   return variances;
 }
 
@@ -50,7 +67,7 @@ struct Model {
       : examples(shapes, "examples", equivalence, runner), search(examples, measured) {
     const Index count = std::min(shapes.n, kShapesForSpread);
     for (Index i = 0; i < count; ++i) {
-      const Point own = spread(examples[i * shapes.n / count], shapes.k, shapes.m, runner);
+      const Point own = spread(examples[i * shapes.n / count], shapes.k, shapes.m);
       add_scaled(1 / static_cast<double>(count), own.data(), shapes.m, usual_spread.data());
     }
     rank = std::ranges::count_if(usual_spread, [](double variance) { return variance > kFlat; });
@@ -66,7 +83,12 @@ struct Model {
 class Filler {
  public:
   Filler(const Model& model, ShapesView shapes, Runner& runner)
-      : model_(model), shapes_(shapes), runner_(runner), m_(shapes.m), size_(shapes.k * shapes.m) {}
+      : model_(model),
+        shapes_(shapes),
+        runner_(runner),
+        m_(shapes.m),
+        size_(shapes.k * shapes.m),
+        step_(round_up(size_, simd::kMaxLanes)) {}
 
   void operator()(Index i, double* x) {
     gaps_.read(shapes_, i);
@@ -74,15 +96,15 @@ class Filler {
     const Index n_present = std::ssize(gaps_.present);
     require_anchors(i, n_present, model_.rank + 1);
     known_ = n_present * m_;
-    fitted_.resize(size_);
+    rows_.resize(std::min(model_.n_neighbors(), model_.examples.n()) * step_);
+    fitted_.resize(step_);
     preshape_.resize(known_);
     gather_rows(x, gaps_.present, m_, fitted_.data());
     const Point centre = centroid(fitted_.data(), n_present, m_);
     const Size size = normalize(i);
 
-    model_.search.nearest(preshape_.data(), gaps_, model_.n_neighbors(), matches_);
     superimpose_neighbors();
-    if (weights_.empty()) fail_too_flat(i, gaps_.missing[0]);
+    if (std::ranges::count(weights_, 0) == std::ssize(weights_)) fail_too_flat(i, gaps_.missing[0]);
     drop_gross_errors();
     regress();
     add_local_residuals(preshape_.data(), n_present, std::ssize(gaps_.missing), m_, fitted_.data(),
@@ -109,76 +131,56 @@ class Filler {
     }
     const bool reflect = model_.examples.space().equivalence.allow_reflection;
     const Index axis = std::min(model_.rank, reflect ? m_ : m_ - 1) - 1;
-    if (axis > 0 && spread(preshape_.data(), n_present, m_, runner_)[axis] <
-                        kLeastSpread * model_.usual_spread[axis]) {
+    if (axis > 0 &&
+        spread(preshape_.data(), n_present, m_)[axis] < kLeastSpread * model_.usual_spread[axis]) {
       fail_too_flat(i, gaps_.missing[0]);
     }
     return size;
   }
 
-  /// Fits each match on the present landmarks, and weights it by its inverse squared distance.
+  /// Fits the nearest examples on the present landmarks, and weights each by its inverse squared
+  /// distance. One whose present landmarks coincide gets no weight.
   void superimpose_neighbors() {
-    const Index n_present = std::ssize(gaps_.present);
-    rows_.resize(matches_.size() * size_);
-    weights_.clear();
-    for (const ExampleSearch::Match& match : matches_) {
-      double* row = &rows_[weights_.size() * size_];
-      if (take(model_.examples[match.example], row)) weights_.push_back(match.trust);
-    }
-    const Index count = std::ssize(weights_);
-    turns_.resize(count * m_ * m_);
-    simd::routines().rotations({n_present, m_, preshape_.data(), 0, rows_.data(), size_, count},
-                               model_.examples.space().equivalence.allow_reflection, turns_.data());
+    order_.assign(gaps_.present.begin(), gaps_.present.end());
+    order_.insert(order_.end(), gaps_.missing.begin(), gaps_.missing.end());
+    const simd::PartialShape shape{
+        shapes_.k,        m_,
+        order_.data(),    std::ssize(gaps_.present),
+        preshape_.data(), model_.examples.space().equivalence.allow_reflection};
+    const Scratch<ExampleSearch::Match> matches =
+        model_.search.nearest(shape, model_.n_neighbors());
+    const Index count = std::ssize(matches);
+    weights_.resize(count);
+    reach_.resize(count);
+    Scratch<const double*> examples(count);
+    for (Index e = 0; e < count; ++e) examples[e] = model_.examples[matches[e].example];
+    Buffer scratch = Buffer::scratch(size_ * simd::kMaxLanes);
+    simd::search_routines().fit_examples(
+        shape, {examples.data(), count, scratch.data(), rows_.data(), step_, weights_.data(),
+                reach_.data()});
+    n_fitted_ = count - std::ranges::count_if(weights_, [](double x) { return std::isinf(x); });
     bool found_itself = false;
     for (Index e = 0; e < count; ++e) {
-      double* row = &rows_[e * size_];
-      times_square(row, &turns_[e * m_ * m_], shapes_.k, m_, row);
-      add_scaled(-1, preshape_.data(), known_, row);
-      const double squared = inner(row, row, known_);
-      weights_[e] /= squared + kSameShape;
-      if (count > 1 && !found_itself && squared < kSameShape) {
-        found_itself = true;  // A training specimen must not supply its own hidden landmarks.
-        weights_[e] = 0;
-      }
+      // A training specimen must not supply its own hidden landmarks.
+      const bool is_itself = n_fitted_ > 1 && !found_itself && weights_[e] < kSameShape;
+      weights_[e] = is_itself ? 0 : matches[e].trust / (weights_[e] + kSameShape);
+      found_itself = found_itself || is_itself;
     }
   }
 
   /// The search cannot see an error, such as a code of 9999, in a landmark that the specimen lacks.
   void drop_gross_errors() {
-    const Index count = std::ssize(weights_);
-    std::vector<double> reach(count);
-    std::vector<double> used;
-    for (Index e = 0; e < count; ++e) {
-      reach[e] = length(&rows_[e * size_ + known_], size_ - known_);
-      if (weights_[e] > 0) used.push_back(reach[e]);
+    if (std::ranges::max(reach_) <= kMostReach) return;
+    Scratch<double> used;
+    used.reserve(reach_.size());
+    for (Index e = 0; e < std::ssize(reach_); ++e) {
+      if (weights_[e] > 0) used.push_back(reach_[e]);
     }
     const auto median = used.begin() + std::ssize(used) / 2;
     std::ranges::nth_element(used, median);
-    for (Index e = 0; e < count; ++e) {
-      if (reach[e] > kMostReach * std::max(*median, 1.0)) weights_[e] = 0;
+    for (Index e = 0; e < std::ssize(reach_); ++e) {
+      if (reach_[e] > kMostReach * std::max(*median, 1.0)) weights_[e] = 0;
     }
-  }
-
-  /// Reorders an example, and centres and scales it by the present landmarks if they have a size.
-  bool take(const double* example, double* row) const {
-    bool sized = false;
-    with_columns(m_, [&]<Index Room>(AtMost<Room>, auto m) {
-      std::array<double, Room> mean{};
-      for (const Index j : gaps_.present) {
-        for (Index c = 0; c < m; ++c) mean[c] += example[j * m + c];
-      }
-      rescale(1 / static_cast<double>(gaps_.present.size()), m, mean.data());
-      double* out = row;
-      for (const std::vector<Index>* part : {&gaps_.present, &gaps_.missing}) {
-        for (const Index j : *part) {
-          for (Index c = 0; c < m; ++c) *out++ = example[j * m + c] - mean[c];
-        }
-      }
-      const double squared = inner(row, row, known_);
-      sized = squared > kSameShape;
-      if (sized) rescale(1 / std::sqrt(squared), size_, row);
-    });
-    return sized;
   }
 
   /// Weighted ridge regression of all coordinates on the present ones. In rows_, those are
@@ -186,19 +188,20 @@ class Filler {
   void regress() {
     const Index count = std::ssize(weights_);
     rescale(1 / std::reduce(weights_.begin(), weights_.end()), count, weights_.data());
-    const std::vector<const double*> rows = row_starts(rows_.data(), count, size_);
+    Scratch<const double*> rows(count);
+    for (Index e = 0; e < count; ++e) rows[e] = &rows_[e * step_];
     const simd::Routines& simd = simd::routines();
     std::ranges::fill(fitted_, 0);
-    simd.add_rows(rows.data(), weights_.data(), count, size_, fitted_.data());
+    simd.add_rows(rows.data(), weights_.data(), count, step_, fitted_.data());
     for (Index e = 0; e < count; ++e) {
       const double root = std::sqrt(weights_[e]);
-      double* row = &rows_[e * size_];
+      double* row = &rows_[e * step_];
       for (Index j = 0; j < size_; ++j) row[j] = root * (row[j] - fitted_[j]);
     }
     const Index dimension = ShapeSpace{known_ / m_, m_}.dimension();
-    ridge_weights({rows_.data(), count, known_, size_, dimension}, fitted_.data(), gram_,
+    ridge_weights({rows_.data(), count, known_, step_, n_fitted_, dimension}, fitted_.data(),
                   weights_.data());
-    simd.add_rows(rows.data(), weights_.data(), count, size_, fitted_.data());
+    simd.add_rows(rows.data(), weights_.data(), count, step_, fitted_.data());
     add_scaled(1, preshape_.data(), known_, fitted_.data());
   }
 
@@ -207,15 +210,16 @@ class Filler {
   Runner& runner_;
   Index m_;
   Index size_;
-  Index known_ = 0;  ///< The number of coordinates of the present landmarks.
+  Index step_;          ///< size_, padded with zeros to whole vectors.
+  Index known_ = 0;     ///< The number of coordinates of the present landmarks.
+  Index n_fitted_ = 0;  ///< The neighbours that could be superimposed.
   Gaps gaps_;
-  std::vector<ExampleSearch::Match> matches_;
-  std::vector<double> preshape_;
-  std::vector<double> rows_;  ///< (neighbours, size_)
-  std::vector<double> turns_;
-  std::vector<double> weights_;
-  std::vector<double> gram_;
-  std::vector<double> fitted_;
+  Scratch<Index> order_;
+  Scratch<double> preshape_;
+  Scratch<double> rows_;  ///< (neighbours, step_)
+  Scratch<double> weights_;
+  Scratch<double> reach_;
+  Scratch<double> fitted_;
 };
 
 }  // namespace

@@ -1,6 +1,4 @@
 #pragma once
-#include <vector>
-
 #include "kendall_ext/views.hpp"
 
 namespace kendall_ext {
@@ -11,13 +9,12 @@ struct Predictors {
   Index rows;
   Index columns;
   Index row_step;
+  Index n_samples;  ///< The rows that are not mere padding.
   Index dimension;  ///< Of the space in which the rows can vary.
 };
 
 /// The weights −A(AᵀA + λI)⁻¹·mean, by which ridge regression combines the rows' centred responses
 /// to predict where the predictors are 0. λ follows from how well the rows determine AᵀA.
-/// @param gram is scratch space.
-void ridge_weights(const Predictors& a, const double* mean, std::vector<double>& gram,
-                   double* weights);
+void ridge_weights(const Predictors& a, const double* mean, double* weights);
 
 }  // namespace kendall_ext

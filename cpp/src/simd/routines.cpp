@@ -1,4 +1,5 @@
 // Built once per instruction set, with KENDALL_EXT_ISA naming it. The tables are the only exports.
+#include "simd/examples.hpp"
 #include "simd/invariants.hpp"
 #include "simd/leaves.hpp"
 #include "simd/product.hpp"
@@ -29,6 +30,8 @@ extern constinit const Routines table = {
 };
 
 extern constinit const SearchRoutines search_table = {
+    .partial_distances = partial_distances,
+    .fit_examples = fit_examples,
     .sieve = sieve,
     .invariants = invariants,
     .scan_leaf = scan_leaf,

@@ -3,7 +3,8 @@
 
 #include "kendall_ext/views.hpp"
 
-// The loops of the neighbour search that are built once per instruction set, as in routines.hpp.
+// The loops of the searches for neighbours that are built once per instruction set, as in
+// routines.hpp.
 
 namespace kendall_ext::simd {
 
@@ -43,7 +44,40 @@ struct Sieve {
   std::uint32_t* kept;  ///< For each row, a bit for each group that may hold a pair to keep.
 };
 
+/// A preshape's part with a squared size below this is a point, but for rounding error.
+inline constexpr double kLeastSquaredSize = 1e-14;
+
+/// The landmarks that a specimen has.
+struct PartialShape {
+  Index k;
+  Index m;
+  const Index* order;  ///< All k landmarks, with the present ones first.
+  Index n_present;
+  const double* preshape;  ///< Of the present ones, row-major (n_present, m).
+  bool allow_reflection;
+};
+
+/// Whole preshapes, (k, m), to superimpose on a PartialShape by its landmarks.
+struct ExampleFits {
+  const double* const* examples;
+  Index count;
+  double* scratch;  ///< Aligned room for k·m·kMaxLanes.
+  /// For each example, its landmarks in the shape's order, less those of the preshape.
+  double* rows;
+  Index row_step;
+  double* squared_residuals;  ///< At the present landmarks, or infinity if those are one point.
+  double* reach;              ///< The norm of the other landmarks.
+};
+
 struct SearchRoutines {
+  /// Writes the squared embedding distances, on the present landmarks, to `count` whole preshapes
+  /// as Routines::pack lays them out. Beyond 3-D the minors are too small a part to matter in a
+  /// search, and are left out.
+  void (*partial_distances)(const PartialShape& shape, const double* panels, Index count,
+                            double* out);
+
+  void (*fit_examples)(const PartialShape& shape, const ExampleFits& fits);
+
   void (*sieve)(const Sieve& task);
 
   void (*invariants)(const Invariants& task);
