@@ -72,6 +72,18 @@ def test_agrees_with_scikit_learns_ridge(n, m, allow_reflection):
         assert_allclose(result[np.isnan(shape[:, 0])], expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("allow_reflection", [False, True])
+@pytest.mark.parametrize("axes", [(1, 1, 0.01), (1, 0.15, 0.15), (1, 0.03, 0.03)])
+def test_flat_and_thin_shapes_agree_too(axes, allow_reflection):
+    rng = np.random.default_rng(0)
+    X = ref.reposed((rng.normal(size=(13, 3)) + 0.1 * rng.normal(size=(153, 13, 3))) * axes)
+    gappy = hide(X[150:], 3)
+    filled = ke.LandmarkImputer(allow_reflection=allow_reflection).fit(X[:150]).transform(gappy)
+    for shape, result in zip(gappy, filled, strict=True):
+        expected = ridge_on_neighbors(X[:150], shape, allow_reflection)
+        assert_allclose(result[np.isnan(shape[:, 0])], expected, atol=1e-7)
+
+
 def test_no_specimen_has_to_be_complete():
     X = jointed(0, 300)
     gappy = hide(X, 2)
