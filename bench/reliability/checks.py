@@ -7,9 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 import kendall_ext as ke
+from kendall_ext._screening.findings import CheckReport
 
-N_SAMPLES = 20  # For each design and each fault.
+N_SAMPLES = 20  # For each design.
+N_FAULTY_SAMPLES = 40  # For each fault.
 N_HAND_SAMPLES = 200
+N_POSE_SAMPLES = 100  # For each design. Poses raise the most alarms, so their rate needs precision.
+POSES = ("gesture_hands", "jhmdb_actions", "msr_actions")
 # Specimens from each of two classes, or from the whole set.
 DESIGNS = ((40, 5), (20, 2), (10,), (45,))
 # These hold real mirror images: leaves, hands and people that were seen from either side.
@@ -20,6 +24,14 @@ class Data(NamedTuple):
     name: str
     X: np.ndarray
     y: np.ndarray
+    empty: np.ndarray  # A tracker writes zeros where it finds nobody. Those are real faults.
+    hands: np.ndarray  # Which of two hands each specimen shows, where that is known.
+
+    def check(self, X: np.ndarray, rows: np.ndarray, labels: bool = False) -> CheckReport:
+        """Mirror images are allowed where these rows really hold some."""
+        reflect = self.name in EITHER_HANDEDNESS or len(set(self.hands[rows])) > 1
+        y = self.y[rows] if labels else None
+        return ke.check_landmarks(X, labels=y, allow_reflection=reflect)
 
 
 def of_the_usual_hand(X: np.ndarray) -> np.ndarray:
@@ -31,16 +43,16 @@ def of_the_usual_hand(X: np.ndarray) -> np.ndarray:
 
 def load(folder: Path | None) -> Iterator[Data]:
     if folder is None:
-        yield Data("macaques", *ke.datasets.load_macaques())
+        X, y = ke.datasets.load_macaques()
+        yield Data("macaques", X, y, np.zeros(len(y), bool), np.ones(len(y), bool))
         return
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as file:
             X, y = file["X"].astype(float), file["y"]
             y = np.repeat(y, file["lengths"]) if "lengths" in file else y
-        sound = X.any(axis=(1, 2))  # A tracker writes zeros where it finds nobody.
-        if path.stem == "sign_hands":
-            sound &= of_the_usual_hand(X)
-        yield Data(path.stem, X[sound], y[sound])
+        hands = of_the_usual_hand(X) if path.stem == "sign_hands" else np.ones(len(y), bool)
+        codes = np.unique(y, return_inverse=True)[1]
+        yield Data(path.stem, X, codes, ~X.any(axis=(1, 2)), hands)
 
 
 def draw(rng: np.random.Generator, y: np.ndarray, design: tuple[int, ...]) -> np.ndarray:
@@ -56,15 +68,12 @@ def draw(rng: np.random.Generator, y: np.ndarray, design: tuple[int, ...]) -> np
 def false_alarms(data: Data, designs: tuple[tuple[int, ...], ...], count: int) -> list[str]:
     """The share of samples with a grave finding without labels and with them, and with a
     `rescaled` one."""
-    rng, reflect = np.random.default_rng(0), data.name in EITHER_HANDEDNESS
-    alarms = []
+    rng, alarms = np.random.default_rng(0), []
     for design in designs * count:
         chosen = draw(rng, data.y, design)
-        reports = [
-            ke.check_landmarks(data.X[chosen], labels=labels, allow_reflection=reflect)
-            for labels in (None, data.y[chosen])
-        ]
-        grave = [any(finding.grave for finding in report) for report in reports]
+        reports = [data.check(data.X[chosen], chosen, labels) for labels in (False, True)]
+        empty = data.empty[chosen]
+        grave = [any(one.grave and not empty[one.index] for one in report) for report in reports]
         alarms.append([*grave, "rescaled" in reports[0].counts])
     return [f"{share:.1%}" for share in np.mean(alarms, axis=0)]
 
@@ -109,11 +118,13 @@ FAULTS: dict[str, tuple[Fault, str, float]] = {
 
 def detection(data: Data, fault: Fault, kind: str, share: float) -> str:
     rng, found = np.random.default_rng(0), []
-    for _ in range(N_SAMPLES):
-        X = data.X[draw(rng, data.y, (45,))]
+    for _ in range(N_FAULTY_SAMPLES):
+        chosen = draw(rng, data.y, (45,))
+        chosen = chosen[np.argsort(data.empty[chosen], kind="stable")]  # Spoil those with a shape.
+        X = data.X[chosen]
         count = max(1, round(share * len(X)))
         fault(X[:count], *rng.choice(X.shape[1], 2, replace=False))
-        report = ke.check_landmarks(X, allow_reflection=data.name in EITHER_HANDEDNESS)
+        report = ke.check_landmarks(X) if fault is mirror else data.check(X, chosen)
         found.append(np.isin(range(count), [finding.index for finding in report.of_kind(kind)]))
     return f"{np.mean(found):.0%}"
 
@@ -130,7 +141,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:
         if one.name == "sign_hands":
             values = false_alarms(one, DESIGNS[:1], N_HAND_SAMPLES)
             yield from zip([f"{case}, 40 + 5"] * len(values), measures, values, strict=True)
-        values = false_alarms(one, DESIGNS, N_SAMPLES)
+        values = false_alarms(one, DESIGNS, N_POSE_SAMPLES if one.name in POSES else N_SAMPLES)
         yield from zip([case] * len(values), measures, values, strict=True)
         for name, (fault, kind, share) in FAULTS.items():
             if kind != "mirrored" or one.name not in EITHER_HANDEDNESS:

@@ -7,15 +7,16 @@ import numpy as np
 
 from .._support.arrays import Floats, Indices, Mask, present
 from .diagnosis import Diagnosis, diagnose
-from .displacement import find_displacements
+from .displacement import find_displacements, find_stranded
 from .entries import first_copies, flattened, has_shape
 from .fragments import excuse_fragments
 from .learning import N_EXEMPLARS, learn, robust_mean
-from .matching import Matcher, mirror
+from .linkage import learn_links, swaps_by_links
+from .matching import Matcher, exchange, mirror
 from .recorder import Recorder
 from .reference import Peers, Reference
 from .sampling import Design, sample
-from .units import find_other_units, log_sizes, truly_of_another_size
+from .units import find_batch, find_other_units, log_sizes, truly_of_another_size
 
 # Outliers join the stored exemplars, so that a rare class passes later. This makes 256 in all.
 _MOST_STORED_OUTLIERS = 56
@@ -48,6 +49,12 @@ class Comparison:
     matcher: Matcher
     recorder: Recorder
 
+    @property
+    def is_current(self) -> bool:
+        """False for a reference that was stored without links. It keeps giving the answers that it
+        gave, so the tests that came with them do not apply."""
+        return self.known is None or self.known.links is not None
+
     def run(self, specimens: Specimens, coded: Mask, origins: Indices) -> Reference | None:
         """Record the findings and return the reference. `coded` is for these specimens."""
         # A landmark that is named as coded or displaced is then set aside, so that it is not
@@ -71,6 +78,9 @@ class Comparison:
         exemplars = None if self.known is None else self.known.exemplars
         labels = self.design.labels[specimens.rows]
         gross, slight = find_displacements(specimens.shapes, mean, exemplars, labels, self.matcher)
+        if self.is_current:
+            stranded = find_stranded(specimens.shapes, mean, self.matcher)
+            gross = np.where(gross.any(axis=1, keepdims=True), gross, stranded)
         spoilt = specimens.rows[:0]
         if not set_aside:
             gross &= ~coded[:, landmarks]
@@ -86,9 +96,10 @@ class Comparison:
         if not len(specimens.rows):
             return self.known
 
+        eligible = original & ~np.isin(specimens.rows, doubtful)
+        specimens, links = self._unswapped(specimens, eligible, landmarks)
         shapes, rows = specimens
         if self.known is None:
-            eligible = original & ~np.isin(rows, doubtful)
             learnt = learn(shapes, eligible, self.design.take(rows), mean, self.matcher)
             reference = Reference(
                 landmarks,
@@ -99,6 +110,7 @@ class Comparison:
                 learnt.limit,
                 np.empty(0),
                 origins,
+                links,
             )
             fit, peers = learnt.fit, learnt.peers
         else:
@@ -137,14 +149,33 @@ class Comparison:
         usable = ~(unfitted | flat)
         return specimens.where(usable), original[usable]
 
+    def _unswapped(
+        self, specimens: Specimens, eligible: Mask, landmarks: Indices
+    ) -> tuple[Specimens, Floats | None]:
+        """Record and undo the swaps that break links between landmarks. Also returns the links."""
+        (shapes, rows), n_threads = specimens, self.matcher.n_threads
+        if self.known is None:
+            links, pairs = learn_links(shapes, eligible, n_threads)
+        elif self.known.links is None:
+            return specimens, None
+        else:
+            links, pairs = self.known.links, swaps_by_links(shapes, self.known.links, n_threads)
+        self._record_swaps(rows, pairs, landmarks)
+        return Specimens(exchange(shapes, pairs) if pairs.max() > 0 else shapes, rows), links
+
+    def _record_swaps(self, rows: Indices, pairs: Indices, landmarks: Indices) -> None:
+        for at in np.flatnonzero(pairs[:, 0] >= 0).tolist():
+            pair = landmarks[pairs[at]].tolist()
+            self.recorder.add(
+                "swapped", rows[at], f"has {self.recorder.landmarks(pair)} swapped", pair
+            )
+
     def _record(self, rows: Indices, diagnosis: Diagnosis, reference: Reference) -> None:
         add, named = self.recorder.add, self.recorder.landmarks
         for at in np.flatnonzero(diagnosis.mirrored).tolist():
             cause = "an axis is flipped, or left and right are exchanged"
             add("mirrored", rows[at], f"is a mirror image of the rest: {cause}")
-        for at in np.flatnonzero(diagnosis.swaps[:, 0] >= 0).tolist():
-            pair = reference.landmarks[diagnosis.swaps[at]].tolist()
-            add("swapped", rows[at], f"has {named(pair)} swapped", pair)
+        self._record_swaps(rows, diagnosis.swaps, reference.landmarks)
         for at, outlier in diagnosis.outliers.items():
             how_far = f"distance {outlier.distance:.2g}, where {reference.typical:.2g} is usual"
             worst = reference.landmarks[outlier.landmarks].tolist()
@@ -166,7 +197,10 @@ class Comparison:
             return np.empty(0)
         sizes = log_sizes(shapes, reference.mean, self.matcher.n_threads)
         known = reference.log_sizes
-        factors = find_other_units(sizes, known if known is not None and len(known) else None)
+        known = known if known is not None and len(known) else None
+        factors = find_other_units(sizes, known)
+        if self.is_current:
+            factors[factors == 0] = find_batch(sizes[factors == 0], known)
         if self.known is None and factors.any():
             filled, labels = (
                 self.matcher.fit(shapes, reference.mean).aligned,

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._support.arrays import Floats, Indices, Mask, present
+from .entries import has_shape
 from .matching import Matcher, median, squared_norms
 from .reference import RESOLUTION
 from .sampling import classes, sample
@@ -41,6 +43,10 @@ _VACATED_RATIO = (
     3  # A landmark this much nearer to another's place than to its own is out of order.
 )
 _MOST_OUT_OF_ORDER = 64  # Landmarks that are tested for that, at a quadratic cost.
+# A stranded landmark is this many times as far from its specimen's middle as any that stayed, and
+# as it is in the mean. The tip of a pointing finger, or a wrist below a fist, reaches about 2.
+_STRANDED_FACTOR = 2.5
+_STRANDED_SHARE = 0.2  # Of the squared centroid size, which up to four such landmarks each exceed.
 _TINY = 1e-12  # Beside a huge value, the other landmarks round to one point.
 
 
@@ -88,10 +94,10 @@ def _trimmed_residuals(
     return best
 
 
-def _isolated(residuals: Floats, least: float, counts: Indices) -> Mask:
+def _isolated(residuals: Floats, least: float, counts: Indices, gap: float = _ISOLATION) -> Mask:
     """The landmarks above the last wide gap in each specimen's descending residuals."""
     ordered = -np.sort(-residuals, axis=1)
-    gaps = (ordered[:, :-1] > least) & (ordered[:, :-1] / _ISOLATION > ordered[:, 1:])
+    gaps = (ordered[:, :-1] > least) & (ordered[:, :-1] / gap > ordered[:, 1:])
     gaps &= np.arange(gaps.shape[1]) < counts[:, None] // _TRIMMED_PART
     result: Mask = residuals >= np.where(gaps, ordered[:, :-1], np.inf).min(axis=1, keepdims=True)
     return result & gaps.any(axis=1, keepdims=True)
@@ -136,6 +142,31 @@ def _search(
     moved &= residuals > np.minimum(_SCATTER_FACTOR * scatter, enough)
     found = moved.any(axis=1)
     return rows[found], np.where(moved, residuals, 0)[found]
+
+
+def _radii(shapes: Floats) -> Floats:
+    """The distances of the landmarks from their median, in units of the median distance."""
+    radii = np.sqrt(squared_norms(shapes - np.median(shapes, axis=-2, keepdims=True)))
+    result: Floats = radii / np.maximum(np.median(radii, axis=-1, keepdims=True), _TINY)
+    return result
+
+
+def find_stranded(shapes: Floats, mean: Floats, matcher: Matcher) -> Mask:
+    """Which landmarks lie alone, more than a centroid size outside the rest of their specimen.
+
+    This needs no fit, and so holds for poses that are as unlike the mean as they are to each other.
+    """
+    stranded, k = np.zeros(shapes.shape[:2], bool), len(mean)
+    if k < _FEWEST_FOR_FIRM_FIT:
+        return stranded
+    rows = np.flatnonzero(present(shapes).all(axis=1) & has_shape(shapes))
+    preshapes = _core.preshape(shapes[rows], False, matcher.n_threads)
+    suspect = squared_norms(preshapes).max(axis=1, initial=0) > _STRANDED_SHARE
+    if suspect.any():
+        radii = _radii(preshapes[suspect])
+        alone = _isolated(radii, math.sqrt(k), np.full(len(radii), k), _STRANDED_FACTOR)
+        stranded[rows[suspect]] = alone & (radii > _STRANDED_FACTOR * _radii(mean))
+    return stranded
 
 
 def _gross_residual(k: int) -> float:

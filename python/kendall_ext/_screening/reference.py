@@ -46,6 +46,7 @@ class Reference:
     limit: float  # The distance beyond which a specimen is an outlier.
     log_sizes: Floats | None  # Of a sample of the specimens.
     origins: Indices  # The landmarks that are fixed at what looks like a code, such as 0.
+    links: Floats | None  # See `linkage`. A reference that was stored without them has None.
 
     @property
     def first_format(self) -> bool:
@@ -76,11 +77,8 @@ class Reference:
         return min(self.limit, _POOR_FIT_FACTOR * self.typical + RESOLUTION)
 
     def to_dict(self) -> dict[str, Any]:
-        return (
-            {name: getattr(self, name) for name in _REQUIRED}
-            if self.first_format
-            else dict(vars(self))
-        )
+        names = _REQUIRED if self.first_format else vars(self)
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any], k: int, m: int) -> Self:
@@ -89,7 +87,10 @@ class Reference:
             landmarks, count, mean, exemplars, typical, limit = (
                 as_floats(values[name], name) for name in _REQUIRED
             )
-            sizes = as_floats(values["log_sizes"], "log_sizes") if "log_sizes" in values else None
+            sizes, links = (
+                as_floats(values[name], name) if name in values else None
+                for name in ("log_sizes", "links")
+            )
             origins = as_floats(values.get("origins", ()), "origins")
             sound = (
                 count.ndim == typical.ndim == limit.ndim == 0
@@ -101,6 +102,8 @@ class Reference:
                 and origins.ndim == 1
                 and all(((a >= 0) & (a < count)).all() for a in (landmarks, origins))
                 and (sizes is None or (sizes.ndim == 1 and np.isfinite(sizes).all()))
+                and (links is None or not links.size or links.shape == 2 * landmarks.shape)
+                and (links is None or np.isfinite(links).all())
             )
         except (KeyError, TypeError, IndexError, AttributeError):
             sound = False
@@ -120,6 +123,7 @@ class Reference:
             float(limit),
             sizes,
             origins.astype(np.intp),
+            links,
         )
 
 

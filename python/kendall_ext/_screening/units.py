@@ -1,7 +1,8 @@
 """Finds specimens that were measured in another unit than the rest.
 
 Size is no part of shape, and sound data can span a wide range of it. Another unit shows as a
-cluster of sizes that a wide, empty gap parts from the others. Sizes here are natural logarithms.
+cluster of sizes that a wide, empty gap parts from the others or, where the range is too wide
+for a gap, as a step in the order of the file. Sizes here are natural logarithms.
 """
 
 import math
@@ -21,6 +22,14 @@ _LEAST_STEP = math.log(6)
 _LEAST_DEVIATIONS = 5  # Standard deviations within the clusters. A long tail does not jump so far.
 _FEWEST_FOR_SCATTER = 3  # In the main cluster.
 _MOST_COMPARED = 50  # Shapes on each side, which is enough for a median distance.
+
+_LEAST_UNIT = math.log(10)  # The smallest change of unit that is sought.
+_SHORTEST_BATCH = 8  # A few small specimens in a row may be the tip of a shoot, or one litter.
+_BATCH_DEVIATIONS = 2.5  # Standard deviations within the batch and the rest.
+_BATCH_ROUNDS = 2  # The batch draws the median toward it, so that is taken again without it.
+# A step, unlike a trend in sorted data, shows between the few specimens on either side of it.
+_AROUND_STEP = 5
+_LEAST_JUMP = math.log(3)
 
 
 def log_sizes(shapes: Floats, mean: Floats, n_threads: int) -> Floats:
@@ -69,6 +78,45 @@ def find_other_units(sizes: Floats, known: Floats | None) -> Floats:
     for code in set(range(codes.max() + 1)) - set(right):
         factors[codes == code] = np.median(pooled[codes == code]) - np.median(pooled[codes == main])
     return factors[: len(sizes)]
+
+
+def _best_run(scores: Floats) -> slice:
+    """The consecutive scores with the largest sum."""
+    sums = np.r_[0, np.cumsum(scores)]
+    end = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    return slice(int(sums[: end + 1].argmin()), end)
+
+
+def _larger_batch(sizes: Floats, known: Floats | None) -> Floats:
+    """As `find_batch`, for a batch that is larger than the rest."""
+    factors, rest = np.zeros(len(sizes)), sizes if known is None else known
+    for _ in range(_BATCH_ROUNDS):
+        # The log-likelihood ratio of the two units, bounded so that no one specimen decides.
+        excess = sizes - np.median(rest) - _LEAST_UNIT / 2
+        run = _best_run(np.clip(excess, -_LEAST_UNIT / 2, _LEAST_UNIT / 2))
+        batch, rest = sizes[run], np.delete(sizes, run) if known is None else known
+        if min(len(batch), len(rest)) < _SHORTEST_BATCH:
+            return factors
+    step = batch.mean() - rest.mean()
+    scatter = np.r_[batch - batch.mean(), rest - rest.mean()].std()
+    edges = (
+        (batch[:_AROUND_STEP], sizes[: run.start][-_AROUND_STEP:]),
+        (batch[-_AROUND_STEP:], sizes[run.stop :][:_AROUND_STEP]),
+    )
+    abrupt = all(own.mean() - other.mean() > _LEAST_JUMP for own, other in edges if len(other))
+    if abrupt and step > max(_LEAST_STEP, _BATCH_DEVIATIONS * scatter):
+        factors[run] = step
+    return factors
+
+
+def find_batch(sizes: Floats, known: Floats | None) -> Floats:
+    """As `find_other_units`, for one run of consecutive specimens whose sizes overlap the rest."""
+    if len(sizes) < _SHORTEST_BATCH:
+        return np.zeros(len(sizes))
+    larger = _larger_batch(sizes, known)
+    smaller = -_larger_batch(-sizes, None if known is None else -known)
+    # Without a reference, each of two parts may be a batch beside the other. The shorter is named.
+    return min(larger, smaller, key=lambda found: np.count_nonzero(found) or np.inf)
 
 
 def truly_of_another_size(
