@@ -100,6 +100,13 @@ def test_real_points_at_a_code_are_not_reported():
     assert named(ke.check_landmarks(centred), "coded") == [(3, (9,))]
 
 
+def test_a_swapped_origin_does_not_make_that_of_the_others_a_code():
+    X = skulls()
+    X -= X[:, :1]
+    X[:7, [0, 5]] = X[:7, [5, 0]]
+    assert {index for _, index in grave(ke.check_landmarks(X))} == set(range(7))
+
+
 @pytest.mark.parametrize("stored", [False, True])
 @pytest.mark.parametrize("error", [60, 1e4, 1e200])
 @pytest.mark.parametrize(("count", "points"), [(1, 1), (4, 1), (12, 3)])

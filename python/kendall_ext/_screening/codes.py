@@ -115,6 +115,10 @@ def find_codes(shapes: Floats, reference: Reference | None, matcher: Matcher) ->
         plain = ~coincident.any(axis=1)
         seen = present(shapes[plain]).sum(axis=0)
         universal = (candidates[plain].sum(axis=0) >= _ORIGIN_SHARE * seen) & (seen > 0)
+        # With one zero in each specimen, a majority will do: the others have theirs swapped.
+        zeros = candidates[plain] & (values[plain] == 0)
+        if np.sum(zeros.sum(axis=1) == 1) >= _ORIGIN_SHARE * len(zeros):
+            universal |= 2 * zeros.sum(axis=0) > len(zeros)
         # Another fixed landmark shows registered or constructed data, where any value may be real.
         if not ((shapes == shapes[0]).all(axis=(0, 2)) & ~universal).any():
             coded |= candidates & universal & (values != 0)

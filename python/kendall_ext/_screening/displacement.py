@@ -157,11 +157,11 @@ def find_stranded(shapes: Floats, mean: Floats, matcher: Matcher) -> Mask:
     This needs no fit, and so holds for poses that are as unlike the mean as they are to each other.
     """
     stranded, k = np.zeros(shapes.shape[:2], bool), len(mean)
-    if k < _FEWEST_FOR_FIRM_FIT:
-        return stranded
     rows = np.flatnonzero(present(shapes).all(axis=1) & has_shape(shapes))
+    if k < _FEWEST_FOR_FIRM_FIT or not len(rows):
+        return stranded
     preshapes = _core.preshape(shapes[rows], False, matcher.n_threads)
-    suspect = squared_norms(preshapes).max(axis=1, initial=0) > _STRANDED_SHARE
+    suspect = squared_norms(preshapes).max(axis=1) > _STRANDED_SHARE
     if suspect.any():
         radii = _radii(preshapes[suspect])
         alone = _isolated(radii, math.sqrt(k), np.full(len(radii), k), _STRANDED_FACTOR)
