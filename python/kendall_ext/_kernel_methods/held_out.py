@@ -61,35 +61,42 @@ class ResidualMaker:
         result += rest[:, np.newaxis]
         return result
 
+    def blocks(self, which: slice, members: Indices) -> Floats:
+        """Q[g, g], (sets, fits, size, size), for each row g of `members`."""
+        weights, size = self.weights[which, np.newaxis], members.shape[1]
+        result = np.empty((len(members), len(weights), size, size))
+        for sets in chunks(len(members), size * weights.size):
+            rows, level = (
+                self.basis[members[sets]][:, None],
+                self.level[members[sets]][:, None, None],
+            )
+            np.matmul(rows * weights, rows.swapaxes(2, 3), out=result[sets])
+            result[sets] += self.identity * np.eye(size) - level * level.swapaxes(2, 3)
+        return result
+
+    def _solve_by_columns(self, which: slice, members: Indices, sides: Floats) -> Floats:
+        """Q[g, g]⁻¹ @ sides by Woodbury's identity, for sets that outnumber the basis's columns."""
+        rows = np.dstack([self.basis[members], self.level[members]])[:, np.newaxis]
+        roots = np.sqrt(np.pad(-self.weights[which], ((0, 0), (0, 1)), constant_values=1))[
+            ..., None
+        ]
+        inner = np.eye(rows.shape[3]) - roots * (rows.swapaxes(2, 3) @ rows) * roots.swapaxes(1, 2)
+        solved = roots * np.linalg.solve(inner, roots * (rows.swapaxes(2, 3) @ sides))
+        return np.asarray(sides + rows @ solved)
+
     def held_out(self, which: slice, residuals: Floats, folds: Folds) -> Floats:
         """The held-out residuals, (n, fits, columns), for these rows of the weights."""
         result = residuals / self.diagonals[:, which, np.newaxis]
-        weights = self.weights[which, np.newaxis]
+        fits, width = self.weights[which].shape
         for table in folds.tables:
             count, size = table.shape
-            narrow = self.identity == 1 and size > self.basis.shape[1]
-            solve = self._solve_by_columns if narrow else self._solve_by_rows
-            side = min(size, self.basis.shape[1])
-            _core.require_memory(24.0 * len(weights) * side * size, "Holding out the largest group")
-            for sets in chunks(count, size * max(weights.size, size * len(weights))):
+            _core.require_memory(24.0 * fits * size * width, "Holding out the largest group")
+            for sets in chunks(count, fits * size * size):
                 members = table[sets]
-                rows, level = self.basis[members][:, None], self.level[members][:, None, :, None]
-                solved = solve(rows, level, weights, residuals[members].swapaxes(1, 2))
-                result[members] = solved.swapaxes(1, 2)
+                sides = residuals[members].swapaxes(1, 2)
+                if self.identity == 1 and size > width:
+                    result[members] = self._solve_by_columns(which, members, sides).swapaxes(1, 2)
+                else:
+                    solved = np.linalg.solve(self.blocks(which, members), sides)
+                    result[members] = solved.swapaxes(1, 2)
         return result
-
-    def _solve_by_rows(self, rows: Floats, level: Floats, weights: Floats, sides: Floats) -> Floats:
-        """Q[g, g]⁻¹ @ sides. The first two axes of all arrays are the sets and the fits."""
-        blocks = (rows * weights) @ rows.swapaxes(2, 3)
-        blocks += self.identity * np.eye(rows.shape[2]) - level * level.swapaxes(2, 3)
-        return np.asarray(np.linalg.solve(blocks, sides))
-
-    @staticmethod
-    def _solve_by_columns(rows: Floats, level: Floats, weights: Floats, sides: Floats) -> Floats:
-        """The same by Woodbury's identity, for sets that outnumber the basis's columns."""
-        rows = np.concatenate([rows, level], axis=3)
-        roots = np.sqrt(np.concatenate([-weights, np.ones((len(weights), 1, 1))], axis=2))
-        upright = roots.swapaxes(1, 2)
-        inner = np.eye(rows.shape[3]) - upright * (rows.swapaxes(2, 3) @ rows) * roots
-        solved = upright * np.linalg.solve(inner, upright * (rows.swapaxes(2, 3) @ sides))
-        return np.asarray(sides + rows @ solved)

@@ -31,6 +31,7 @@ class Solution:
     intercept: Floats
     fitted: Floats
     held_out: Floats
+    maker: ResidualMaker | None = None  # Of the checked specimens.
 
 
 def _level(weights: Floats, total: float, centered: bool) -> Floats:
@@ -132,11 +133,11 @@ def solve_by_cholesky(
         shift = sums[:-1] / sums[-1]
         duals, intercept = duals - np.outer(solved[:, -1], shift), intercept + shift
         level = solved[:, -1] * np.sqrt(alpha / sums[-1])
-    held_out = np.empty((0, targets.shape[1]))
+    held_out, maker = np.empty((0, targets.shape[1])), None
     if folds is not None:
         maker = ResidualMaker(0.0, invert_lower(lower).T, np.full((1, n), alpha), level)
         held_out = targets - _held_out(maker, alpha * duals, folds) / roots
-    return Solution(duals * roots, intercept, targets - alpha * duals / roots, held_out)
+    return Solution(duals * roots, intercept, targets - alpha * duals / roots, held_out, maker)
 
 
 def solve_in_span(
@@ -167,4 +168,4 @@ def solve_in_span(
     if maker.diagonals.min() < _LEAST_SLACK:
         raise _too_weak(alpha)
     held_out = sample.targets - _held_out(maker, residuals, sample.folds) / roots
-    return Solution(coefficients, intercept, sample.targets - residuals / roots, held_out)
+    return Solution(coefficients, intercept, sample.targets - residuals / roots, held_out, maker)

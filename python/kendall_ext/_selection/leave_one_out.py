@@ -8,8 +8,10 @@ from sklearn.base import clone, is_classifier
 
 from .._estimator.base import ShapeEstimator
 from .._estimator.folds import require_groups_in_classes
-from .._estimator.labels import Labels, one_per_specimen
+from .._estimator.labels import Labels, encode_labels, one_per_specimen
 from .._geometry.replicates import encode, groups_with_company, is_sorted, known_groups, relate
+from .._kernel_methods.discriminant import ShapeDiscriminant
+from .._kernel_methods.leave_two_out import held_out_classes
 from .._statistics.regression import GeodesicRegression
 from .._support.arrays import Indices, as_floats, as_shapes
 from .._support.errors import SpecimenError, renumbered
@@ -35,6 +37,14 @@ def _related(estimator: Any, X: Any, targets: Labels, groups: ArrayLike | None) 
     ).codes
 
 
+def _has_closed_form(model: Any) -> bool:
+    """Whether it is a discriminant that chooses no more than its gamma and alpha."""
+    return type(model) is ShapeDiscriminant and not any(
+        isinstance(getattr(model, name), str)
+        for name in ("size_weight", "orientation_weight", "allow_reflection")
+    )
+
+
 def leave_one_out(
     estimator: Any,
     X: ArrayLike,
@@ -45,10 +55,10 @@ def leave_one_out(
 ) -> Labels:
     """Predict each specimen with a copy of `estimator` that saw neither it nor its relatives.
 
-    Any scikit-learn estimator or pipeline works, by n refits. `ShapeSVC`,
+    Any scikit-learn estimator or pipeline works, by n refits. `ShapeDiscriminant`, `ShapeSVC`,
     `ShapeKNeighborsClassifier` and an untuned `ShapeKernelRidge` give the same answers by exact
-    shortcuts. The one difference is that ``gamma="scale"``, which sees no labels, is then resolved
-    once on all the shapes.
+    shortcuts. The one difference is that ``gamma="scale"`` and any centres, which see no labels,
+    are then found once from all the shapes.
 
     Parameters
     ----------
@@ -82,13 +92,20 @@ def leave_one_out(
         require_groups_in_classes(encode(targets, "y", n), related, 2, "Leave-one-out")
     alone = np.flatnonzero(np.bincount(related)[related] == 1)
 
-    model, parts = clone(estimator), []
-    if len(alone) and hasattr(model, "_leave_one_out"):
+    model, parts, done = clone(estimator), [], alone[:0]
+    if _has_closed_form(model):
+        with task("Holding out", verbose):
+            model.fit(X, targets, groups=related)  # Also raises any fault of all the data.
+            classes = held_out_classes(model, X, encode_labels(targets, n)[1], related)
+        done = np.flatnonzero(classes >= 0)
+        parts = [model.classes_[classes[done]]]
+    elif len(alone) and hasattr(model, "_leave_one_out"):
         if verbose and hasattr(model, "verbose"):
             model.verbose = True
         if (shortcut := model._leave_one_out(X, y)) is not None:
-            parts = [shortcut[alone]]
-    refits = tests if parts else [*alone[:, np.newaxis], *tests]
+            parts, done = [shortcut[alone]], alone
+    left = np.isin(np.arange(n), done, invert=True)
+    refits = [test for test in [*alone[:, np.newaxis], *tests] if left[test[0]]]
     with task("Refitting", verbose and bool(refits)):
         for test in counted(refits):
             train = np.delete(np.arange(n), test)
@@ -102,4 +119,4 @@ def leave_one_out(
             except ValueError as error:
                 model.fit(rows[:], targets)  # A fault of all the data is raised as such.
                 raise ValueError(f"With specimen {test[0]} held out: {error}") from error
-    return np.concatenate(parts)[np.argsort(np.concatenate([alone, *tests]))]
+    return np.concatenate(parts)[np.argsort(np.concatenate([done, *refits]))]
