@@ -1,7 +1,7 @@
 """The classifiers that tune themselves, by the names that the command gives them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,6 +89,15 @@ class Method:
     steps: Sequence[Any] = ()  # Transformers of complete shapes.
     stacker: Any = None  # The StackFrames that comes first, if the specimens are clips.
     weights: dict[str, Any] = field(default_factory=dict)  # size_weight, orientation_weight, up.
+
+    def on_threads(self, n_jobs: int) -> "Method":
+        """The same with another thread count, for a model that is one of `MODELS`."""
+        imputer, stacker, *steps = (
+            part and clone(part).set_params(n_jobs=n_jobs)
+            for part in (self.imputer, self.stacker, *self.steps)
+        )
+        options = self.options | {"n_jobs": n_jobs}
+        return replace(self, options=options, imputer=imputer, stacker=stacker, steps=steps)
 
     def fit(self, X: NDArray[Any], labels: Labels, groups: Indices, train: Indices) -> Fitted:
         """Tune on and fit to the specimens `train` of X, which holds shapes or clip objects.

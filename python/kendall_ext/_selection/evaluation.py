@@ -1,6 +1,7 @@
 """Measures a classifier by nested cross-validation."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 
+from .. import _core
 from .._clips.inputs import are_clips, as_clips, as_objects
 from .._clips.stack_frames import StackFrames
 from .._estimator.folds import (
@@ -22,11 +24,13 @@ from .._screening.imputer import LandmarkImputer
 from .._support.arrays import Indices, Mask, as_shapes
 from .._support.errors import renumbered
 from .._support.parameters import as_equivalence, choice, threads
-from .._support.progress import counted, task
+from .._support.progress import task
+from .._support.side_by_side import side_by_side
 from .classifiers import MODELS, Method
 from .refits import stages
 
 _MANY_SPECIMENS = 500  # From here on five folds train on enough; below, ten waste less.
+_MOST_AT_ONCE = 20_000  # With more specimens one fit keeps the threads busy, and takes much memory.
 # Folds share most of their training sets, so their errors are correlated. Nadeau and Bengio's
 # correction for that is this factor on the variance, for many folds.
 _OVERLAP = 2
@@ -85,12 +89,20 @@ def cross_validate(
     require_testable_classes(codes, folds)
     if method.model in ("svm", "knn"):  # One each for the outer test, the inner test and training.
         require_groups_in_classes(codes, groups, 3, "Nested cross-validation")
-    predicted = np.empty_like(labels)
+    # Other models keep all threads busy, or change the warning filters, which all threads share.
+    at_once = method.model == "discriminant" and not method.steps and len(X) <= _MOST_AT_ONCE
+
+    def predict(train: Indices, test: Indices, n_threads: int) -> Labels:
+        fitted = (method.on_threads(n_threads) if at_once else method).fit(X, labels, groups, train)
+        with renumbered(test):
+            return fitted.predict(X[test])
+
+    n_threads = threads(method.options["n_jobs"]) or _core.available_threads()
     with task("Cross-validating", verbose):
-        for train, test in counted(folds):
-            fitted = method.fit(X, labels, groups, train)
-            with renumbered(test):
-                predicted[test] = fitted.predict(X[test])
+        answers = side_by_side([partial(predict, *f) for f in folds], n_threads if at_once else 1)
+    predicted = np.empty_like(labels)
+    for (_, test), answer in zip(folds, answers, strict=True):
+        predicted[test] = answer
     correct = predicted == labels
     return Evaluation(
         float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds

@@ -115,6 +115,23 @@ def _names(tasks: list[Task]) -> str:
 
 
 _display: ContextVar[_Display | None] = ContextVar("kendall_ext_progress", default=None)
+_stop: ContextVar[Event | None] = ContextVar("kendall_ext_stop", default=None)
+
+
+@contextmanager
+def in_background(stop: Event) -> Iterator[None]:
+    """For work on a thread that Ctrl-C does not reach. It shows nothing, and ends after `stop`."""
+    tokens = _display.set(None), _stop.set(stop)
+    try:
+        yield
+    finally:
+        _display.reset(tokens[0])
+        _stop.reset(tokens[1])
+
+
+def _end_if_stopped() -> None:
+    if (stop := _stop.get()) and stop.is_set():
+        raise KeyboardInterrupt
 
 
 @contextmanager
@@ -148,6 +165,7 @@ def task(description: str, verbose: bool | int = False) -> Iterator[Task]:
 
     `verbose` shows it outside `show_progress` too, at once, and leaves its finished bar standing.
     """
+    _end_if_stopped()
     if verbose and _display.get() is None:
         with show_progress(delay=0), task(description) as shown:
             yield shown
@@ -177,6 +195,7 @@ def _count(items: Collection[_Item], description: str) -> Iterator[_Item]:
 
 def core_task() -> Task | None:
     """For the bindings, which open one when a call turns out to be long, and close it."""
+    _end_if_stopped()
     display = _display.get()
     return Task("", display) if display else None
 

@@ -4,12 +4,14 @@ The exit status is 0 for success, 1 if specimens were flagged, and 2 for an erro
 """
 
 import errno
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from types import ModuleType
 
 from .._support.progress import show_progress
 from .._support.spelling import command_spelling
@@ -33,6 +35,18 @@ def _is_closed_pipe(error: OSError) -> bool:
     return as_windows_says or isinstance(error, BrokenPipeError)
 
 
+def _load(command: str, is_process: bool) -> ModuleType:
+    """Collecting garbage among scikit-learn's modules takes a sixth of a short run, for nothing."""
+    if not is_process:  # The collector belongs to the program that calls us.
+        return import_module(f".{command}", __name__)
+    gc.disable()
+    try:
+        return import_module(f".{command}", __name__)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare(sys.stdout)
     _prepare(sys.stderr)
@@ -44,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.files = expand_wildcards(arguments.files)
         with warnings.catch_warnings(), command_spelling(), show_progress(sys.stderr.isatty()):
             warnings.showwarning = lambda text, *_, **__: tell(f"warning: {text}")
-            status: int = import_module(f".{arguments.command}", __name__).run(arguments)
+            status: int = _load(arguments.command, is_process=argv is None).run(arguments)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
