@@ -199,6 +199,20 @@ def test_swaps_are_found_among_unlike_hands(count, stored):
     assert np.mean(others) <= 0.05
 
 
+@pytest.mark.parametrize("stored", [False, True])
+def test_mirror_images_are_found_among_hands_that_are_all_unlike(stored):
+    rng, found, others = np.random.default_rng(0), [], []
+    for _ in range(20):
+        X = np.concatenate([hands(rng, 1) for _ in range(90)]) * [1, 1, 0.3]  # A tracker's depth.
+        reference = ke.check_landmarks(X[45:]).reference if stored else None
+        X[0] = mirrored(X[0])
+        faults = grave(ke.check_landmarks(X[:45], reference=reference))
+        found.append(("mirrored", 0) in faults)
+        others.append(any(index > 0 for _, index in faults))
+    assert np.mean(found) >= 0.75
+    assert np.mean(others) <= 0.05
+
+
 def test_the_best_swap_is_that_of_a_search_with_refits():
     Z = ke.preshape(gestures(np.random.default_rng(0), 15))
     precision, swaps = linkage._held_out(Z, Z)

@@ -17,6 +17,7 @@ from .recorder import Recorder
 from .reference import Peers, Reference
 from .sampling import Design, sample
 from .units import find_batch, find_other_units, log_sizes, truly_of_another_size
+from .volumes import turned_inside_out
 
 # Outliers join the stored exemplars, so that a rare class passes later. This makes 256 in all.
 _MOST_STORED_OUTLIERS = 56
@@ -120,6 +121,10 @@ class Comparison:
         diagnosis = excuse_fragments(
             shapes, diagnosis, peers.self_index, reference, self.reflect, self.matcher
         )
+        if self.is_current and not self.reflect:
+            inverted = turned_inside_out(shapes, reference, self.matcher)
+            inverted[list(diagnosis.outliers)] = False  # Those have had the test by distance.
+            diagnosis.mirrored[inverted & (diagnosis.swaps[:, 0] < 0)] = True
         self._record(rows, diagnosis, reference)
         sizes = self._sound_sizes(specimens, spoilt, diagnosis, reference)
         if self.known is not None:
