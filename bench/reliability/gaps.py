@@ -1,4 +1,4 @@
-"""What imputed landmarks cost a classifier, and how far they lie from the true ones."""
+"""What missing landmarks cost a classifier, and how far they lie from the true ones."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,6 +20,15 @@ CLASSIFIED = [
     ("bee_wings", "10 of 19 landmarks", SHUFFLES[:, :10]),
     ("cichlids", "5 of 19 landmarks", SHUFFLES[:4, :5]),
 ]
+# Sets whose shapes go to the discriminant with NaN: how many landmarks are hidden, and in how many
+# patterns for each fold. Small sets get more, since one pattern decides much.
+UNIMPUTED = {
+    "bee_wings": (10, 4),
+    "cichlids": (10, 2),
+    "bluegill": (10, 4),
+    "guenon_crania": (38, 1),
+    "grape_leaves": (10, 1),
+}
 
 
 def splits(name: str, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -51,6 +60,28 @@ def classification(data: Path, name: str, what: str, choices: np.ndarray) -> Ite
                 hits[f"imputing by {method}"].extend(predicted == y[test])
     for route, correct in hits.items():
         yield f"{name}, {what} hidden", f"accuracy after {route}", f"{np.mean(correct):.1%}"
+
+
+def unimputed(data: Path, name: str, n_hidden: int, n_patterns: int) -> Iterator[Row]:
+    with np.load(data / f"{name}.npz") as file:
+        X, y = file["X"].astype(float), file["y"]
+    rng = np.random.default_rng(0)
+    outcomes: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+    for train, test in splits(name, y):
+        model = ke.ShapeDiscriminant().fit(X[train], y[train])
+        for _ in range(n_patterns):
+            seen = rng.permutation(X.shape[1]) >= n_hidden
+            refit = ke.ShapeDiscriminant().fit(X[train][:, seen], y[train])
+            for route, p in {
+                "as NaN": model.predict_proba(np.where(seen[:, np.newaxis], X[test], np.nan)),
+                "refitted": refit.predict_proba(X[test][:, seen]),
+            }.items():
+                correct = model.classes_[p.argmax(axis=1)] == y[test]
+                outcomes[route].append(np.column_stack([correct, p.max(axis=1)]))
+    for route, tables in outcomes.items():
+        accuracy, confidence = np.concatenate(tables).mean(axis=0)
+        case = f"{name}, {n_hidden} of {X.shape[1]} landmarks hidden, {route}"
+        yield case, "accuracy at mean confidence", f"{accuracy:.1%} at {confidence:.1%}"
 
 
 def error(imputer: ke.LandmarkImputer, gappy: np.ndarray, truth: np.ndarray) -> str:
@@ -96,5 +127,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:
         return
     for case in CLASSIFIED:
         yield from classification(data, *case)
+    for name, (n_hidden, n_patterns) in UNIMPUTED.items():
+        yield from unimputed(data, name, n_hidden, n_patterns)
     yield from mirror_images(data)
     yield from no_complete_specimen(data)

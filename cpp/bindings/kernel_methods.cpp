@@ -82,18 +82,10 @@ TypicalityParameters typicality_from(const py::dict& fields) {
           reals("distances")};
 }
 
-/// The wanted outputs of a discriminant, found in one pass. The others are empty.
-py::object evaluate_discriminant(const DiscriminantModel& self, const Doubles& X, bool variates,
-                                 bool scores, bool typicality, int n_threads) {
+Doubles discriminant_variates(const DiscriminantModel& self, const Doubles& X, int n_threads) {
   const ShapesView shapes = as_shapes(X);
-  require_memory(8.0 * static_cast<double>(shapes.n * self.numbers_per_shape()), "The result");
-  Doubles points({variates ? shapes.n : 0, self.n_variates()});
-  Doubles logits({scores ? shapes.n : 0, self.n_classes()});
-  Doubles p_values(typicality ? shapes.n : 0);
-  const auto room = [](Doubles& array) { return std::span(array.mutable_data(), array.size()); };
-  const DiscriminantOutputs out{room(points), room(logits), room(p_values)};
-  released(n_threads, [&](auto& execution) { self.evaluate(shapes, out, execution); });
-  return record("variates"_a = points, "scores"_a = logits, "typicality"_a = p_values);
+  return filled({shapes.n, self.n_variates()}, "The result", n_threads,
+                [&](auto out, auto& execution) { self.evaluate(shapes, {out}, execution); });
 }
 
 void bind_discriminant(py::module_& module) {
@@ -123,24 +115,33 @@ void bind_discriminant(py::module_& module) {
       },
       "X"_a, "labels"_a, "assigned"_a, "folds"_a, "equivalence"_a, "n_threads"_a);
 
+  py::class_<Typicality>(module, "Typicality")
+      .def(py::init([](Index k, Index m, const py::dict& fields, Equivalence equivalence) {
+             return Typicality(k, m, typicality_from(fields),
+                               with_equivalence(TypicalityOptions{}, equivalence));
+           }),
+           "k"_a, "m"_a, "fields"_a, "equivalence"_a);
+
   py::class_<DiscriminantModel>(module, "DiscriminantModel")
       .def(py::init([](const Doubles& centers, const Kernel& kernel, const Doubles& coefficients,
                        const Doubles& intercept, const Doubles& means, const Doubles& priors,
                        double confidence, const std::optional<py::dict>& typicality,
-                       const std::optional<Doubles>& donors, int n_threads) {
+                       const std::optional<Doubles>& donors, Index n_neighbors,
+                       double residual_share, int n_threads) {
              DiscriminantParameters given{as_shapes(centers), kernel,         as_span(coefficients),
                                           as_span(intercept), as_span(means), as_span(priors),
                                           confidence};
              if (typicality) given.typicality = typicality_from(*typicality);
              if (donors) given.donors = as_shapes(*donors);
+             given.completion = {n_neighbors, residual_share};
              return released(n_threads,
                              [&](auto& execution) { return DiscriminantModel(given, execution); });
            }),
            "centers"_a, "kernel"_a, "coefficients"_a, "intercept"_a, "means"_a, "priors"_a,
-           "confidence"_a, "typicality"_a, "donors"_a, "n_threads"_a)
+           "confidence"_a, "typicality"_a, "donors"_a, "n_neighbors"_a, "residual_share"_a,
+           "n_threads"_a)
       .def_property_readonly("width", &DiscriminantModel::numbers_per_shape)
-      .def("evaluate", &evaluate_discriminant, "X"_a, py::kw_only(), "variates"_a = false,
-           "scores"_a = false, "typicality"_a = false, "n_threads"_a);
+      .def("variates", &discriminant_variates, "X"_a, "n_threads"_a);
 }
 
 }  // namespace

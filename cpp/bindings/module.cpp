@@ -14,6 +14,7 @@ void bind_statistics(py::module_& module);
 void bind_linear(py::module_& module);
 void bind_io(py::module_& module);
 void bind_kernel_methods(py::module_& module);
+void bind_prediction(py::module_& module);
 void bind_covariation(py::module_& module);
 void bind_screening(py::module_& module);
 void bind_clips(py::module_& module);
@@ -71,6 +72,7 @@ PYBIND11_MODULE(_core, module) {
   bindings::bind_linear(module);
   bindings::bind_io(module);
   bindings::bind_kernel_methods(module);
+  bindings::bind_prediction(module);
   bindings::bind_covariation(module);
   bindings::bind_screening(module);
   bindings::bind_clips(module);

@@ -53,27 +53,7 @@ void bind_svm_types(py::module_& module) {
                return SvcModel(shapes, parameters, execution);
              });
            }),
-           "support"_a, "parameters"_a, "n_threads"_a)
-      .def(
-          "predict",
-          [](const SvcModel& self, const Doubles& X, int n_threads) {
-            const ShapesView shapes = as_shapes(X);
-            return to_array(released(
-                n_threads, [&](auto& execution) { return self.predict(shapes, execution); }));
-          },
-          "X"_a, "n_threads"_a)
-      .def(
-          "decide",
-          [](const SvcModel& self, const Doubles& X, bool by_pair, int n_threads) {
-            const ShapesView shapes = as_shapes(X);
-            const Index classes = self.n_classes();
-            const Index width = by_pair || classes == 2 ? classes * (classes - 1) / 2 : classes;
-            const auto decide = by_pair ? &SvcModel::pair_decisions : &SvcModel::decision_function;
-            return filled(
-                {shapes.n, width}, "The result", n_threads,
-                [&](auto out, auto& execution) { (self.*decide)(shapes, out, execution); });
-          },
-          "X"_a, "by_pair"_a, "n_threads"_a);
+           "support"_a, "parameters"_a, "n_threads"_a);
 }
 
 }  // namespace

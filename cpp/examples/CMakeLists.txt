@@ -8,7 +8,7 @@ if(NOT TARGET kendall_ext::kendall_ext)
   find_package(kendall_ext CONFIG REQUIRED)
 endif()
 
-foreach(example train_and_predict classify_stream)
+foreach(example train_and_predict classify_stream live_hands)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE kendall_ext::kendall_ext)
 endforeach()

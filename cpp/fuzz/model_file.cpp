@@ -1,5 +1,5 @@
-// A libFuzzer target for read_model_file and Classifier. From the top folder, with Clang 16 or
-// later:
+// A libFuzzer target for read_model_file, Classifier and Session. From the top folder, with Clang
+// 16 or later:
 //
 //   flags="-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 //   cmake -B build/fuzz -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
@@ -21,7 +21,7 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "kendall_ext/classifier.hpp"
+#include "kendall_ext/session.hpp"
 
 namespace {
 
@@ -46,9 +46,16 @@ void predict(const Classifier& model) {
   if (model.k() * model.m() > kMostValues) return;
   std::vector<double> values(n * model.k() * model.m());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<double>(i * i));
-  for (const Index label : model.predict({values.data(), n, model.k(), model.m()})) {
+  const auto check = [&](Index label) {
     if (label < 0 || label >= std::ssize(model.classes())) std::abort();
+  };
+  Session session(model, {.window = n, .min_frames = 1});
+  std::vector<double> frame(values.begin(), values.begin() + model.k() * model.m());
+  for (Index i = 0; i < n; ++i, frame[0] = std::nan("")) {
+    const Answer answer = session.answer(frame);
+    if (answer && !model.classes().empty()) check(answer.label);
   }
+  for (const Index label : model.predict({values.data(), n, model.k(), model.m()})) check(label);
 }
 
 }  // namespace

@@ -29,7 +29,13 @@ target_compile_options(cgroup_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
 target_include_directories(cgroup_tests PRIVATE ../include ../src)
 add_test(NAME cgroup COMMAND cgroup_tests)
 
+# It replaces the allocator, so it is a program of its own. The Python tests run it.
+add_executable(answer_frames live/answer_frames.cpp)
+target_compile_options(answer_frames PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(answer_frames PRIVATE kendall_ext::kendall_ext)
+
 add_subdirectory(../examples examples)
 if(KENDALL_EXT_SOURCE)
-  add_subdirectory(../../bench/sweep sweep)  # Only built, so that it is checked too.
+  add_subdirectory(../../bench/sweep sweep)  # Only built, so that they are checked too.
+  add_subdirectory(../../bench/live live_bench)
 endif()

@@ -1,8 +1,10 @@
 #include <filesystem>
 #include <functional>
+#include <thread>
 
 #include "kendall_ext/classifier.hpp"
 #include "kendall_ext/model_file.hpp"
+#include "kendall_ext/session.hpp"
 #include "testing.hpp"
 
 namespace testing {
@@ -56,6 +58,41 @@ void a_false_layout_is_refused(const std::filesystem::path& path) {
   write_model_file(path, root);
 }
 
+/// Sessions on several threads share a model, outlive its name and answer as a batch does.
+void sessions_answer_as_a_batch(const std::filesystem::path& path, ShapesView shapes) {
+  std::vector<Session> sessions;
+  std::vector<double> expected(shapes.n * 3);
+  {
+    const Classifier model(path);
+    CHECK(model.n_scores() == 3 && !model.has_probabilities() && !model.has_typicality());
+    CHECK(!model.takes_gaps() && model.clip_length() == 0);
+    CHECK(
+        refuses("no probabilities", [&] { model.evaluate(shapes, {.probabilities = expected}); }));
+    CHECK(refuses("scores has", [&] { model.evaluate(shapes.slice(0, 1), {.scores = expected}); }));
+    model.evaluate(shapes, {.scores = expected});
+    sessions.emplace_back(model);
+    sessions.emplace_back(model);
+  }
+  const auto run = [&](Session& session, std::vector<double>& scores) {
+    for (Index i = 0; i < shapes.n; ++i) {
+      const Answer answer = session.answer(std::span(shapes[i], shapes[i + 1]));
+      scores.insert(scores.end(), answer.scores.begin(), answer.scores.end());
+    }
+  };
+  std::vector<double> first;
+  std::vector<double> second;
+  std::thread other([&] { run(sessions[1], second); });
+  run(sessions[0], first);
+  other.join();
+  CHECK(first == expected && second == expected);
+
+  Session& session = sessions[0];
+  CHECK(refuses("The frame has 3 values", [&] { session.push(std::span(shapes[0], 3)); }));
+  CHECK(session.answer().status == Status::answered);
+  session.reset();
+  CHECK(session.answer().status == Status::too_few_landmarks);
+}
+
 }  // namespace
 
 void test_storage() {
@@ -71,6 +108,7 @@ void test_storage() {
   CHECK(loaded.classes() == names && loaded.k() == 5 && loaded.m() == 3);
   CHECK(loaded.predict(sample.view()) == fit.model(sample.view()).predict(sample.view()));
 
+  sessions_answer_as_a_batch(path, sample.view());
   a_false_layout_is_refused(path);
   nonsense_is_refused_or_harmless(path, sample.view().slice(0, 2));
   std::filesystem::resize_file(path, 100);

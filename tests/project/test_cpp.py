@@ -1,12 +1,8 @@
 """Builds the C++ tests and examples against the installed package, and runs them."""
 
-import os
 import re
 import shutil
-import subprocess
 import sys
-import sysconfig
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,54 +10,15 @@ from numpy.testing import assert_array_equal
 
 import kendall_ext as ke
 from helpers import reference as ref
+from helpers.cpp import PREBUILT, SOURCE, build_programs, cmake_dir, configure, run
 from helpers.manual import samples
-from helpers.paths import ROOT
 
-SOURCE = ROOT / "cpp"
-ENVIRONMENT = {
-    **os.environ,
-    "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
-}
-
-# .ci/windows builds cpp/tests outside Wine, runs ctest on it, and names the folder here.
-PREBUILT = os.environ.get("KENDALL_EXT_CPP_BUILD")
 needs_compiler = pytest.mark.skipif(bool(PREBUILT), reason="the compiler does not run under Wine")
 
 
-def run(program, *arguments, **options):
-    # Windows would look for the program on this process's PATH, and not on the child's.
-    command = [shutil.which(program, path=ENVIRONMENT["PATH"]) or program, *arguments]
-    result = subprocess.run(
-        command, env=ENVIRONMENT, capture_output=True, encoding="utf-8", **options
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
 @pytest.fixture(scope="module")
-def cmake_dir():
-    return Path(run(sys.executable, "-m", "kendall_ext", "--cmake-dir").strip())
-
-
-def configure(source, folder, cmake_dir, *options):
-    if sys.platform == "win32":
-        options += (
-            f"--toolchain={cmake_dir / 'zig.cmake'}",
-            f"-DPython_EXECUTABLE={sys.executable}",
-        )
-    run("cmake", "-S", source, "-B", folder, f"-Dkendall_ext_DIR={cmake_dir}", "-GNinja", *options)
-
-
-@pytest.fixture(scope="module")
-def build(cmake_dir, tmp_path_factory):
-    if PREBUILT:
-        return Path(PREBUILT)
-    folder = tmp_path_factory.mktemp("cpp")
-    # A caller's vector flags need not be the library's.
-    flags = "-mavx2 -mfma" if ke.instruction_set() != "baseline" else ""
-    configure(SOURCE / "tests", folder, cmake_dir, f"-DCMAKE_CXX_FLAGS={flags}")
-    run("cmake", "--build", folder)
-    return folder
+def build(tmp_path_factory):
+    return build_programs(tmp_path_factory.mktemp("cpp"))
 
 
 @needs_compiler
@@ -70,8 +27,8 @@ def test_the_api_tests_and_examples_pass(build):
 
 
 @needs_compiler
-def test_the_examples_configure_on_their_own(cmake_dir, tmp_path):
-    configure(SOURCE / "examples", tmp_path, cmake_dir)
+def test_the_examples_configure_on_their_own(tmp_path):
+    configure(SOURCE / "examples", tmp_path)
     assert "Total Tests: 2" in run("ctest", "--show-only", cwd=tmp_path)
 
 
@@ -103,9 +60,9 @@ def test_a_model_from_cpp_loads_in_python(build, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("nm"), reason="reads ELF symbols")
-def test_instruction_sets_share_no_code_and_run_none_at_load(cmake_dir):
+def test_instruction_sets_share_no_code_and_run_none_at_load():
     """A shared weak symbol or an initialiser built for AVX would crash an older CPU."""
-    listing = run("nm", "--defined-only", "--demangle", cmake_dir.parents[1] / "libkendall_ext.a")
+    listing = run("nm", "--defined-only", "--demangle", cmake_dir().parents[1] / "libkendall_ext.a")
     objects = [part for part in listing.split("\n\n") if part.lstrip().startswith("routines.cpp")]
     assert len(objects) in (1, 3)
     for symbols in objects:
@@ -115,15 +72,30 @@ def test_instruction_sets_share_no_code_and_run_none_at_load(cmake_dir):
             assert f"simd::{level}::" in name or name.startswith("DW.ref."), name
 
 
-@needs_compiler
-def test_the_manual_sample_runs(cmake_dir, tmp_path):
-    (sample,) = samples(SOURCE.parent / "docs" / "cpp.md", "cpp")
-    (tmp_path / "main.cpp").write_text(sample, "utf-8")
-    (tmp_path / "CMakeLists.txt").write_text(
+def build_sample(page, folder):
+    (sample,) = samples(SOURCE.parent / "docs" / page, "cpp")
+    (folder / "main.cpp").write_text(sample, "utf-8")
+    (folder / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.21)\nproject(sample CXX)\n"
         "find_package(kendall_ext CONFIG REQUIRED)\nadd_executable(sample main.cpp)\n"
         "target_link_libraries(sample PRIVATE kendall_ext::kendall_ext)\n"
     )
-    configure(tmp_path, tmp_path / "build", cmake_dir)
-    run("cmake", "--build", "build", cwd=tmp_path)
-    assert run(tmp_path / "build" / "sample") == "1\n"
+    configure(folder, folder / "build")
+    run("cmake", "--build", "build", cwd=folder)
+    return folder / "build" / "sample"
+
+
+@needs_compiler
+def test_the_manual_sample_runs(tmp_path):
+    assert run(build_sample("cpp.md", tmp_path)) == "1\n"
+
+
+@needs_compiler
+def test_the_manual_sample_of_live_frames_runs(tmp_path):
+    X, y = ref.labelled_shapes(0, 200, separation=1)
+    ke.save(ke.ShapeDiscriminant().fit(X[1:], y[1:]), tmp_path / "model.kem")
+    frames = np.array([X[0], X[0][::-1], X[0] * 0])
+    np.savetxt(tmp_path / "frames.txt", frames.reshape(3, -1))
+    with (tmp_path / "frames.txt").open(encoding="utf-8") as stream:
+        output = run(build_sample("cpp-live.md", tmp_path), tmp_path / "model.kem", stdin=stream)
+    assert output.splitlines() == [str(y[0]), "unknown", "no answer"]

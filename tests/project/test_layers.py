@@ -9,7 +9,7 @@ from helpers.paths import ROOT
 PYTHON = """_core _support _estimator _geometry datasets io _screening _statistics _morphometrics
     _kernel_methods _svm _clips _selection _storage distributed plot cli""".split()  # noqa: SIM905
 CPP = """kendall_ext support simd linalg geometry kernels io screening stats morphometrics
-    kernel_methods svm storage""".split()  # noqa: SIM905
+    kernel_methods svm prediction storage""".split()  # noqa: SIM905
 
 
 def test_python_imports_run_one_way():

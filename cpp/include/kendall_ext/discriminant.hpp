@@ -9,6 +9,14 @@
 
 namespace kendall_ext {
 
+/// How missing landmarks are estimated. The defaults are those of files up to format version 2.
+struct CompletionOptions {
+  Index n_neighbors = 100;  ///< The nearest donors, among which they are regressed on the others.
+  /// The factor on the donors' held-out residuals by which the estimate is varied. Probabilities
+  /// already allow for the classifier's own errors, which whole residuals would count twice.
+  double residual_share = 0.6;
+};
+
 /// A fitted ShapeDiscriminant, as views of row-major arrays.
 struct DiscriminantParameters {
   ShapesView centers;
@@ -22,6 +30,7 @@ struct DiscriminantParameters {
   std::optional<TypicalityParameters> typicality = std::nullopt;
   /// The shapes from which missing landmarks are estimated, if not the centers.
   std::optional<ShapesView> donors = std::nullopt;
+  CompletionOptions completion = {};
 };
 
 /// Where to write the answers. Those that are left empty are not computed.
@@ -47,6 +56,7 @@ class DiscriminantModel {
 
   [[nodiscard]] Index n_classes() const;
   [[nodiscard]] Index n_variates() const;
+  [[nodiscard]] bool has_typicality() const;
 
   /// About how many doubles evaluate holds for each shape, for callers that cut a large input up.
   [[nodiscard]] Index numbers_per_shape() const;

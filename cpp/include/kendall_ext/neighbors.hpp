@@ -36,6 +36,11 @@ class NeighborIndex {
   [[nodiscard]] Neighbors query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
                                         const Execution& execution = {}) const;
 
+  /// The same, into tables of the caller's.
+  void query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
+                     std::span<Index> indices, std::span<double> distances,
+                     const Execution& execution = {}) const;
+
   /// The nearest other indexed shapes of each indexed shape.
   [[nodiscard]] Neighbors query_self(Index n_neighbors, const Execution& execution = {}) const;
 
@@ -62,5 +67,9 @@ class NeighborIndex {
 [[nodiscard]] std::vector<double> vote(const Neighbors& neighbors, Index n_neighbors,
                                        std::span<const Index> labels, Index n_classes,
                                        bool by_distance = false);
+
+/// The same for the neighbours of one shape, into its row of shares.
+void vote(std::span<const Index> indices, std::span<const double> distances,
+          std::span<const Index> labels, bool by_distance, std::span<double> shares);
 
 }  // namespace kendall_ext

@@ -3,14 +3,21 @@
 #include <numeric>
 
 #include "support/checks.hpp"
+#include "support/scratch.hpp"
 
 namespace kendall_ext {
 
 std::vector<Index> mirror_partners(std::span<const Index> pairs, Index k) {
-  if (pairs.empty() || pairs.size() % 2 != 0) fail("pairs must hold one or more whole pairs.");
   std::vector<Index> partners(k);
+  mirror_partners(pairs, partners);
+  return partners;
+}
+
+void mirror_partners(std::span<const Index> pairs, std::span<Index> partners) {
+  const Index k = std::ssize(partners);
+  if (pairs.empty() || pairs.size() % 2 != 0) fail("pairs must hold one or more whole pairs.");
   std::iota(partners.begin(), partners.end(), 0);
-  std::vector<Index> row_of(k, -1);
+  Scratch<Index> row_of(k, -1);
   for (Index at = 0; at < std::ssize(pairs); ++at) {
     const Index j = pairs[at];
     const Index row = at / 2;
@@ -25,7 +32,6 @@ std::vector<Index> mirror_partners(std::span<const Index> pairs, Index k) {
     row_of[j] = row;
     partners[j] = pairs[2 * row + 1 - at % 2];
   }
-  return partners;
 }
 
 void mirrored_copy(const double* shape, std::span<const Index> partners, Index m, double* out) {

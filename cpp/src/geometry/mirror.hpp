@@ -11,6 +11,9 @@ namespace kendall_ext {
 /// @throws std::invalid_argument naming a bad index or a landmark that is used twice.
 [[nodiscard]] std::vector<Index> mirror_partners(std::span<const Index> pairs, Index k);
 
+/// The same, into a list of k.
+void mirror_partners(std::span<const Index> pairs, std::span<Index> partners);
+
 /// Copies a (k, m) shape with its first axis reversed and the two sides' labels exchanged.
 void mirrored_copy(const double* shape, std::span<const Index> partners, Index m, double* out);
 

@@ -76,7 +76,7 @@ class PairedPreshapes {
 
  private:
   Normalizer normalize_;
-  std::vector<double> lone_;
+  Scratch<double> lone_;
   Size lone_size_{};
 };
 

@@ -1,9 +1,10 @@
 #pragma once
 #include <span>
-#include <vector>
 
+#include "kendall_ext/discriminant.hpp"
 #include "support/equivalence.hpp"
 #include "support/parallel.hpp"
+#include "support/scratch.hpp"
 
 // Multiple imputation: what an incomplete shape may look like, judging by the shapes nearest to it.
 
@@ -19,8 +20,8 @@ inline constexpr Index kCompletions = 33;
 /// The nearest donors are superimposed on the visible landmarks, and their other landmarks are
 /// regressed on those. The estimate is varied by the leave-one-out residuals of the very nearest.
 /// @throws SpecimenError if a specimen's landmarks coincide in every donor.
-[[nodiscard]] std::vector<double> completions(ShapesView donors, ShapesView shapes,
-                                              std::span<const Index> specimens,
-                                              Equivalence equivalence, Runner& runner);
+[[nodiscard]] Scratch<double> completions(ShapesView donors, ShapesView shapes,
+                                          std::span<const Index> specimens, Equivalence equivalence,
+                                          CompletionOptions options, Runner& runner);
 
 }  // namespace kendall_ext

@@ -8,31 +8,22 @@
 #include "kendall_ext/score_model.hpp"
 #include "kernel_methods/completions.hpp"
 #include "kernel_methods/gaps.hpp"
-#include "linalg/dense_algebra.hpp"
+#include "kernel_methods/softmax.hpp"
 #include "linalg/small_products.hpp"
 #include "support/checks.hpp"
-#include "support/gather.hpp"
+#include "support/memory.hpp"
 
 namespace kendall_ext {
 namespace {
 
-using Values = std::vector<double>;
+using Values = Scratch<double>;
+using Kept = std::vector<double>;
 
 // One genuine shape in a hundred is less typical than this, so that calibration hardly changes.
 constexpr double kFullyTrusted = 0.01;
 // What is left of the model's say for any shape. It decides between classes that are level.
 constexpr double kLeastTrust = 1e-6;
-constexpr Index kMostFusedVariates = 64;    // Beyond this, a matrix product beats KernelExpansion.
 constexpr Index kChunkNumbers = 4'000'000;  // Bounds the memory that completions take.
-
-/// Replaces scores by probabilities, and returns the constant by which they exceeded their logs.
-double to_probabilities(std::span<double> row) {
-  const double best = std::ranges::max(row);
-  double total = 0;
-  for (double& value : row) total += value = std::exp(value - best);
-  rescale(1 / total, std::ssize(row), row.data());
-  return best + std::log(total);
-}
 
 void to_scores(std::span<double> row, double constant) {
   for (double& value : row) {
@@ -61,9 +52,17 @@ void scatter(const Values& table, std::span<const Index> specimens, std::span<do
   }
 }
 
+Values gathered(ShapesView shapes, std::span<const Index> specimens) {
+  Values some;
+  some.reserve(specimens.size() * shapes.k * shapes.m);
+  for (const Index i : specimens) some.insert(some.end(), shapes[i], shapes[i + 1]);
+  return some;
+}
+
 /// The first of each `step` rows.
 Values every(Index step, const Values& table, Index width) {
   Values rows;
+  rows.reserve(table.size() / step);
   for (auto row = table.begin(); row != table.end(); row += step * width) {
     rows.insert(rows.end(), row, row + width);
   }
@@ -80,24 +79,24 @@ struct DiscriminantModel::Impl {
         n_variates(std::ssize(given.intercept)),
         kernel(given.kernel),
         expansion(given.centers, kernel, given.coefficients, given.intercept, execution),
-        centers(given.centers[0], given.centers[given.centers.n]),
         means(given.means.begin(), given.means.end()),
         priors(given.priors.begin(), given.priors.end()),
-        confidence(given.confidence) {
+        confidence(given.confidence),
+        completion(given.completion) {
     if (n_classes < 2) fail("priors must have two classes or more.");
     check_size(means.size(), n_classes * n_variates, "means");
     check_finite(means, "means");
     check_non_negative(confidence, "confidence");
-    for (const double prior : priors) log_priors.push_back(std::log(prior));
-    if (n_variates > kMostFusedVariates) {
-      coefficients.assign(given.coefficients.begin(), given.coefficients.end());
-      intercept.assign(given.intercept.begin(), given.intercept.end());
+    for (const double prior : priors) {
+      check_positive(prior, "priors");
+      log_priors.push_back(std::log(prior));
     }
-    if (given.donors) {
-      check_view(*given.donors, "donors");
-      check_layout(*given.donors, "donors", k, m, "centers");
-      donors.assign((*given.donors)[0], (*given.donors)[given.donors->n]);
-    }
+    check_positive(static_cast<double>(completion.n_neighbors), "n_neighbors");
+    check_non_negative(completion.residual_share, "residual_share");
+    const ShapesView known = given.donors.value_or(given.centers);
+    check_view(known, "donors");
+    check_layout(known, "donors", k, m, "centers");
+    donors.assign(known[0], known[known.n]);
     if (given.typicality) {
       check_size(given.typicality->scales.size(), n_classes, "scales");
       typicality.emplace(k, m, *given.typicality,
@@ -105,31 +104,17 @@ struct DiscriminantModel::Impl {
     }
   }
 
-  [[nodiscard]] ShapesView view(const Values& shapes) const {
+  [[nodiscard]] ShapesView view(std::span<const double> shapes) const {
     return {shapes.data(), std::ssize(shapes) / (k * m), k, m};
   }
 
-  void find_variates(ShapesView shapes, std::span<double> out, const Execution& execution) const {
-    if (coefficients.empty()) return expansion.evaluate(shapes, out, execution);
-    const ShapesView columns = view(centers);
-    Buffer values(shapes.n * columns.n);
-    kernel_matrix(shapes, columns, kernel, std::span(values.data(), values.size()), execution);
-    Runner runner(execution);
-    DenseAlgebra({}, runner)
-        .multiply({values.data(), shapes.n, columns.n},
-                  {coefficients.data(), columns.n, n_variates}, out.data());
-    for (Index i = 0; i < shapes.n; ++i) {
-      add_scaled(1, intercept.data(), n_variates, &out[i * n_variates]);
-    }
-  }
-
   /// Writes the scores of some variates, and returns the class whose mean is nearest to each row.
-  std::vector<Index> score(std::span<const double> variates, std::span<double> out,
-                           const Execution& execution) const {
+  Scratch<Index> score(std::span<const double> variates, std::span<double> out,
+                       const Execution& execution) const {
     const Index n = std::ssize(variates) / n_variates;
     closeness({variates.data(), n, n_variates}, {means.data(), n_classes, n_variates}, out,
               execution);
-    std::vector<Index> nearest(n);
+    Scratch<Index> nearest(n);
     for (Index i = 0; i < n; ++i) {
       const std::span row = out.subspan(i * n_classes, n_classes);
       nearest[i] = std::ranges::max_element(row) - row.begin();
@@ -146,7 +131,7 @@ struct DiscriminantModel::Impl {
       const double trust = p_values[i] / kFullyTrusted;
       const std::span row = scores.subspan(i * n_classes, n_classes);
       const Index winner = std::ranges::max_element(row) - row.begin();
-      const double constant = to_probabilities(row);
+      const double constant = softmax(row);
       Values mixed(n_classes);
       for (Index c = 0; c < n_classes; ++c) mixed[c] = trust * row[c] + (1 - trust) * priors[c];
       level_with(winner, mixed);
@@ -159,15 +144,15 @@ struct DiscriminantModel::Impl {
                        const Execution& execution) const {
     const bool variates_only = out.scores.empty() && out.typicality.empty();
     const auto room = [&](std::span<double>& wanted, Index width) {
-      Buffer own(wanted.empty() ? shapes.n * width : 0);
+      Buffer own = wanted.empty() ? Buffer::scratch(shapes.n * width) : Buffer();
       if (wanted.empty()) wanted = std::span(own.data(), own.size());
       return own;
     };
     const Buffer variates = room(out.variates, n_variates);
-    find_variates(shapes, out.variates, execution);
+    expansion.evaluate(shapes, out.variates, execution);
     if (variates_only) return;
     const Buffer scores = room(out.scores, n_classes);
-    const std::vector<Index> nearest = score(out.variates, out.scores, execution);
+    const Scratch<Index> nearest = score(out.variates, out.scores, execution);
     if (!typicality) return;
     const Buffer p_values = room(out.typicality, 1);
     typicality->evaluate(shapes, nearest, out.typicality, execution);
@@ -179,14 +164,14 @@ struct DiscriminantModel::Impl {
     const Index rows = view(drawn).n;
     Values variates(rows * n_variates);
     Values scores(rows * n_classes);
-    find_variates(view(drawn), variates, execution);
+    expansion.evaluate(view(drawn), variates, execution);
     score(variates, scores, execution);
     Values result(rows / kCompletions * n_classes);
     for (Index first = 0; first < rows; first += kCompletions) {
       const std::span mean(&result[first / kCompletions * n_classes], n_classes);
       double constant = 0;
       for (Index i = first; i < first + kCompletions; ++i) {
-        constant += to_probabilities(std::span(&scores[i * n_classes], n_classes)) / kCompletions;
+        constant += softmax(std::span(&scores[i * n_classes], n_classes)) / kCompletions;
         add_scaled(1.0 / kCompletions, &scores[i * n_classes], n_classes, mean.data());
       }
       to_scores(mean, constant);
@@ -200,10 +185,9 @@ struct DiscriminantModel::Impl {
                    const DiscriminantOutputs& out, const Execution& execution) const {
     Runner runner(execution);
     const Values drawn = complete ? Values()
-                                  : completions(view(donors.empty() ? centers : donors), shapes,
-                                                specimens, equivalence_of(kernel), runner);
-    const Values best =
-        complete ? gather_shapes(shapes, specimens) : every(kCompletions, drawn, k * m);
+                                  : completions(view(donors), shapes, specimens,
+                                                equivalence_of(kernel), completion, runner);
+    const Values best = complete ? gathered(shapes, specimens) : every(kCompletions, drawn, k * m);
     Values variates(specimens.size() * n_variates);
     Values scores(specimens.size() * n_classes);
     Values p_values(typicality ? specimens.size() : 0);
@@ -223,14 +207,12 @@ struct DiscriminantModel::Impl {
   Index n_variates;
   Kernel kernel;
   KernelExpansion expansion;
-  Values centers;
-  Values donors;        ///< Empty if they are the centers.
-  Values coefficients;  ///< This and the intercept are empty unless the variates are many.
-  Values intercept;
-  Values means;
-  Values priors;
-  Values log_priors;
+  Kept donors;
+  Kept means;
+  Kept priors;
+  Kept log_priors;
   double confidence;
+  CompletionOptions completion;
   std::optional<Typicality> typicality;
 };
 
@@ -240,10 +222,8 @@ DiscriminantModel::DiscriminantModel(const DiscriminantParameters& parameters,
 
 Index DiscriminantModel::n_classes() const { return impl_->n_classes; }
 Index DiscriminantModel::n_variates() const { return impl_->n_variates; }
-
-Index DiscriminantModel::numbers_per_shape() const {
-  return 4 * n_classes() + (impl_->coefficients.empty() ? 0 : impl_->view(impl_->centers).n);
-}
+bool DiscriminantModel::has_typicality() const { return impl_->typicality.has_value(); }
+Index DiscriminantModel::numbers_per_shape() const { return 4 * n_classes(); }
 
 void DiscriminantModel::evaluate(ShapesView shapes, const DiscriminantOutputs& out,
                                  const Execution& execution) const {
@@ -259,7 +239,7 @@ void DiscriminantModel::evaluate(ShapesView shapes, const DiscriminantOutputs& o
            "training shapes.");
     }
   }
-  const Gaps gaps = find_gaps(shapes);
+  const SplitByGaps gaps = find_gaps(shapes);
   if (gaps.incomplete.empty()) return self.answer_complete(shapes, out, execution);
 
   if (!gaps.complete.empty()) self.answer_some(shapes, gaps.complete, true, out, execution);

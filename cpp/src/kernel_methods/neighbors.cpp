@@ -68,21 +68,32 @@ void NeighborIndex::query(ShapesView shapes, Index n_neighbors, std::span<Index>
 
 Neighbors NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
                                        const Execution& execution) const {
-  const Gaps gaps = find_gaps(shapes);
-  if (gaps.incomplete.empty()) return query(shapes, n_neighbors, execution);
+  check_view(shapes, "X");
+  Neighbors result = allocate(shapes.n, n_neighbors, impl_->search.records().size());
+  query_visible(indexed, shapes, n_neighbors, result.indices, result.distances, execution);
+  return result;
+}
+
+void NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, Index n_neighbors,
+                                  std::span<Index> indices, std::span<double> distances,
+                                  const Execution& execution) const {
+  const SplitByGaps gaps = find_gaps(shapes);
+  if (gaps.incomplete.empty()) return query(shapes, n_neighbors, indices, distances, execution);
   const Panels& panels = impl_->search.panels();
   check_layout(indexed, "indexed", panels.k(), panels.m(), "the index");
   check_layout(shapes, "X", panels.k(), panels.m(), "the index");
   check_size(indexed.n, panels.size(), "indexed");
-  Neighbors result = allocate(shapes.n, n_neighbors, panels.size());
-  const auto keep = [&](const Neighbors& found, std::span<const Index> specimens) {
+  check_count(n_neighbors, panels.size());
+  check_size(indices.size(), shapes.n * n_neighbors, "indices");
+  check_size(distances.size(), shapes.n * n_neighbors, "distances");
+  const auto keep = [&](const auto& found, std::span<const Index> specimens) {
     for (Index at = 0; at < std::ssize(found.indices); ++at) {
       const Index i = specimens[at / n_neighbors];
       if (found.indices[at] < 0) {
         fail_specimen("X", i, "has only landmarks that coincide in nearly all training shapes.");
       }
-      result.indices[i * n_neighbors + at % n_neighbors] = found.indices[at];
-      result.distances[i * n_neighbors + at % n_neighbors] = found.distances[at];
+      indices[i * n_neighbors + at % n_neighbors] = found.indices[at];
+      distances[i * n_neighbors + at % n_neighbors] = found.distances[at];
     }
   };
   if (!gaps.complete.empty()) {
@@ -93,7 +104,6 @@ Neighbors NeighborIndex::query_visible(ShapesView indexed, ShapesView shapes, In
   Runner runner(execution);
   keep(nearest_on_visible(indexed, shapes, gaps.incomplete, n_neighbors, impl_->options, runner),
        gaps.incomplete);
-  return result;
 }
 
 Neighbors NeighborIndex::query_self(Index n_neighbors, const Execution& execution) const {
@@ -146,22 +156,31 @@ std::vector<double> vote(const Neighbors& neighbors, Index n_neighbors,
   require_memory(8.0 * static_cast<double>(n) * static_cast<double>(n_classes), "The vote table");
   std::vector<double> shares(n * n_classes);
   for (Index i = 0; i < n; ++i) {
-    double* row = shares.data() + i * n_classes;
-    const bool exact_match = neighbors.distances[i * n_neighbors] == 0;
-    double total = 0;
-    for (Index at = i * n_neighbors; at < (i + 1) * n_neighbors; ++at) {
-      const Index j = neighbors.indices[at];
-      if (j < 0 || j >= std::ssize(labels) || labels[j] < 0 || labels[j] >= n_classes) {
-        fail("labels has no class from 0 to ", n_classes - 1, " for specimen ", j, ".");
-      }
-      const double d = neighbors.distances[at];
-      const double weight = !by_distance ? 1 : exact_match ? static_cast<double>(d == 0) : 1 / d;
-      row[labels[j]] += weight;
-      total += weight;
-    }
-    for (Index c = 0; c < n_classes; ++c) row[c] /= total;
+    vote(std::span(neighbors.indices).subspan(i * n_neighbors, n_neighbors),
+         std::span(neighbors.distances).subspan(i * n_neighbors, n_neighbors), labels, by_distance,
+         std::span(shares).subspan(i * n_classes, n_classes));
   }
   return shares;
+}
+
+void vote(std::span<const Index> indices, std::span<const double> distances,
+          std::span<const Index> labels, bool by_distance, std::span<double> shares) {
+  if (indices.empty()) fail("indices holds no neighbours.");
+  check_size(distances.size(), std::ssize(indices), "distances");
+  std::ranges::fill(shares, 0);
+  const bool exact_match = distances[0] == 0;
+  double total = 0;
+  for (Index at = 0; at < std::ssize(indices); ++at) {
+    const Index j = indices[at];
+    if (j < 0 || j >= std::ssize(labels) || labels[j] < 0 || labels[j] >= std::ssize(shares)) {
+      fail("labels has no class from 0 to ", std::ssize(shares) - 1, " for specimen ", j, ".");
+    }
+    const double d = distances[at];
+    const double weight = !by_distance ? 1 : exact_match ? static_cast<double>(d == 0) : 1 / d;
+    shares[labels[j]] += weight;
+    total += weight;
+  }
+  for (double& share : shares) share /= total;
 }
 
 }  // namespace kendall_ext

@@ -8,6 +8,7 @@
 #include "linalg/dense_algebra.hpp"
 #include "linalg/small_products.hpp"
 #include "support/checks.hpp"
+#include "support/scratch.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -35,7 +36,7 @@ void fill_closeness(MatrixView points, MatrixView means, const DenseAlgebra& alg
     return inner(view.data + i * view.columns, view.data + i * view.columns, view.columns);
   };
   algebra.multiply(points, means.transpose(), out);
-  Values norms(means.rows);
+  Scratch<double> norms(means.rows);
   for (Index j = 0; j < means.rows; ++j) norms[j] = squared(means, j);
   for (Index i = 0; i < points.rows; ++i, out += means.rows) {
     const double own = squared(points, i);

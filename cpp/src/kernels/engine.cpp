@@ -65,7 +65,10 @@ Records::Records(ShapesView shapes, std::string_view name, Equivalence equivalen
 
 Records::Records(const Normalizer& helmert, Index m, Index begin, Index end,
                  Equivalence equivalence)
-    : n_(end - begin), depth_(helmert.size() / m), m_(m), data_(n_ * record_size()) {
+    : n_(end - begin),
+      depth_(helmert.size() / m),
+      m_(m),
+      data_(Buffer::scratch(n_ * record_size())) {
   for (Index i = begin; i < end; ++i) write(helmert, i, i - begin, equivalence);
 }
 
@@ -99,6 +102,14 @@ Panels::Panels(ShapesView shapes, std::string_view name, Equivalence equivalence
     const Records records(helmert, m_, begin, end, equivalence);
     pack(begin, end, [&](Index i) { return records[i - begin]; });
   });
+}
+
+Panels::Panels(const Records& records)
+    : n_(records.size()),
+      depth_(records.depth()),
+      m_(records.m()),
+      data_(Buffer::scratch(round_up(n_, simd::kMaxLanes) * records.record_size())) {
+  pack(0, n_, [&](Index i) { return records[i]; });
 }
 
 Panels::Panels(const Records& records, Runner& runner)
@@ -192,7 +203,7 @@ void fill_symmetric(const Formula& formula, const Records& shapes, double* out, 
 
 void stream_blocks(const Formula& formula, const Records& rows, Index first, Index count,
                    const Panels& columns, Runner& runner, Callback<const Block&> consume) {
-  Buffer values(count * std::min(kBlockColumns, columns.size()));
+  Buffer values = Buffer::scratch(count * std::min(kBlockColumns, columns.size()));
   for (Index begin = 0; begin < columns.size(); begin += kBlockColumns) {
     if (begin > 0 && count > 1) runner.checkpoint();
     const Index width = std::min(kBlockColumns, columns.size() - begin);

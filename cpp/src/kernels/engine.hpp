@@ -19,7 +19,7 @@ class Records {
   /// @param name what error messages call the shapes.
   Records(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner);
 
-  /// Only the specimens from `begin` to `end`, on the calling thread.
+  /// Only the specimens from `begin` to `end`, on the calling thread and in scratch memory.
   Records(const Normalizer& helmert, Index m, Index begin, Index end, Equivalence equivalence);
 
   [[nodiscard]] Index size() const { return n_; }
@@ -44,6 +44,9 @@ class Records {
 class Panels {
  public:
   Panels(const Records& records, Runner& runner);
+
+  /// On the calling thread and in scratch memory.
+  explicit Panels(const Records& records);
 
   /// Straight from raw shapes, which saves holding all their records.
   Panels(ShapesView shapes, std::string_view name, Equivalence equivalence, Runner& runner);

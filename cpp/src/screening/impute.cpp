@@ -6,6 +6,7 @@
 #include "screening/screening.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
+#include "support/scratch.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -19,7 +20,10 @@ constexpr double kLeastPivot = 1e-3;
 class GapSolver {
  public:
   GapSolver(const double* energy, Index k, Index n_anchors, Runner& runner)
-      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), found_(k), values_(k) {}
+      : energy_(energy), k_(k), n_anchors_(n_anchors), runner_(runner), found_(k), values_(k) {
+    gaps_.reserve(k);
+    factored_.reserve(k);
+  }
 
   /// Fills the k values that lie `step` apart.
   void fill(Index specimen, Index step, double* x) {
@@ -76,12 +80,12 @@ class GapSolver {
   Index k_;
   Index n_anchors_;
   Runner& runner_;
-  std::vector<Index> found_;
-  std::vector<Index> gaps_;
-  std::vector<Index> factored_;
-  std::vector<double> values_;
-  std::vector<double> lower_;
-  std::vector<double> solution_;
+  Scratch<Index> found_;
+  Scratch<Index> gaps_;
+  Scratch<Index> factored_;
+  Scratch<double> values_;
+  Scratch<double> lower_;
+  Scratch<double> solution_;
 };
 
 }  // namespace

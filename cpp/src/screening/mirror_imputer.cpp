@@ -21,7 +21,7 @@ class WeightedFit {
   WeightedFit(Index k, Index m) : k_(k), m_(m), target_(k * m), source_(k * m) {}
 
   /// Moves, scales and turns `shape` onto `target`.
-  void operator()(const double* target, const std::vector<double>& weights, bool allow_reflection,
+  void operator()(const double* target, std::span<const double> weights, bool allow_reflection,
                   double* shape) {
     const auto [to, to_size] = weigh(target, weights, target_.data());
     const auto [from, from_size] = weigh(shape, weights, source_.data());
@@ -41,7 +41,7 @@ class WeightedFit {
   };
 
   /// Writes the shape about its weighted centroid, times the weights' roots, at unit size.
-  Frame weigh(const double* shape, const std::vector<double>& weights, double* out) const {
+  Frame weigh(const double* shape, std::span<const double> weights, double* out) const {
     Frame frame{};
     const double total = std::reduce(weights.begin(), weights.end());
     for (Index j = 0; j < k_; ++j) {
@@ -58,8 +58,8 @@ class WeightedFit {
 
   Index k_;
   Index m_;
-  std::vector<double> target_;
-  std::vector<double> source_;
+  Scratch<double> target_;
+  Scratch<double> source_;
 };
 
 }  // namespace
@@ -74,8 +74,9 @@ void blend_mirror_images(ShapesView shapes, std::span<const double> mean,
   check_size(mean.size(), size, "mean");
   check_size(filled.size(), shapes.n * size, "filled");
   if (!(weight >= 0 && weight <= 1)) fail("weight must be from 0 to 1, got ", weight, ".");
-  const std::vector<Index> partners = mirror_partners(pairs, k);
-  std::vector<double> unit_mean(size);
+  Scratch<Index> partners(k);
+  mirror_partners(pairs, partners);
+  Scratch<double> unit_mean(size);
   Normalizer({mean.data(), 1, k, m}, "mean", false)(0, unit_mean.data());
   const Normalizer normalize({filled.data(), shapes.n, k, m}, "X", false);
 
@@ -83,11 +84,11 @@ void blend_mirror_images(ShapesView shapes, std::span<const double> mean,
   Runner(execution).parallel_ranges(shapes.n, flops, [&](Index begin, Index end) {
     WeightedFit fit(k, m);
     Gaps gaps;
-    std::vector<double> weights;
-    std::vector<double> own(size);
-    std::vector<double> own_image(size);
-    std::vector<double> usual;
-    std::vector<double> usual_image(size);
+    Scratch<double> weights;
+    Scratch<double> own(size);
+    Scratch<double> own_image(size);
+    Scratch<double> usual;
+    Scratch<double> usual_image(size);
     for (Index i = begin; i < end; ++i) {
       double* x = &filled[i * size];
       if (!std::all_of(x, x + size, [](double value) { return std::isfinite(value); })) continue;
@@ -99,7 +100,7 @@ void blend_mirror_images(ShapesView shapes, std::span<const double> mean,
       mirrored_copy(own.data(), partners, m, own_image.data());
       fit(own.data(), weights, false, own_image.data());
       usual = unit_mean;
-      fit(own.data(), std::vector<double>(k, 1), options.allow_reflection, usual.data());
+      fit(own.data(), Scratch<double>(k, 1), options.allow_reflection, usual.data());
       mirrored_copy(usual.data(), partners, m, usual_image.data());
       fit(usual.data(), weights, false, usual_image.data());
       for (const Index j : gaps.missing) {

@@ -3,6 +3,7 @@
 #include "kendall_ext/svm.hpp"
 #include "kernels/coefficients.hpp"
 #include "support/checks.hpp"
+#include "support/scratch.hpp"
 #include "svm/one_vs_one.hpp"
 
 namespace kendall_ext {
@@ -26,11 +27,11 @@ struct SvcModel::Impl {
     const Index height = std::max<Index>(1, 262144 / per_row);
     Runner runner(execution);
     const auto strip = [&](const Records& rows, Index offset) {
-      std::vector<double> decisions(intercept.size());
+      Scratch<double> decisions(intercept.size());
       for (Index first = 0; first < rows.size(); first += height) {
         const Index count = std::min(height, rows.size() - first);
         // For each row and class: the sum over its support shapes, against each other class.
-        std::vector<double> sums(count * per_row);
+        Scratch<double> sums(count * per_row);
         stream_blocks(formula, rows, first, count, support, runner, [&](const Block& block) {
           for (Index c = 0; c < classes; ++c) {
             const Index begin = std::max(class_start[c], block.begin);

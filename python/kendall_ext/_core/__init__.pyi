@@ -11,6 +11,7 @@ from .kernels import *
 from .linear import *
 from .neighbors import *
 from .outlines import *
+from .prediction import *
 from .screening import *
 from .shapes import *
 from .sliding import *

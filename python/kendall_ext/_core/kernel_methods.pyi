@@ -30,10 +30,10 @@ class TypicalityParameters:
     residual_variance: float
     distances: Floats
 
-class DiscriminantOutputs:
-    variates: Floats
-    scores: Floats
-    typicality: Floats
+class Typicality:
+    def __init__(
+        self, k: int, m: int, fields: dict[str, Any], equivalence: Equivalence
+    ) -> None: ...
 
 class DiscriminantModel:
     def __init__(
@@ -47,19 +47,13 @@ class DiscriminantModel:
         confidence: float,
         typicality: dict[str, Any] | None,
         donors: Floats | None,
+        n_neighbors: int,
+        residual_share: float,
         n_threads: int,
     ) -> None: ...
     @property
     def width(self) -> int: ...
-    def evaluate(
-        self,
-        X: Floats,
-        *,
-        variates: bool = False,
-        scores: bool = False,
-        typicality: bool = False,
-        n_threads: int,
-    ) -> DiscriminantOutputs: ...
+    def variates(self, X: Floats, n_threads: int) -> Floats: ...
 
 def fit_typicality(
     X: Floats,

@@ -1,12 +1,10 @@
 """Kernel canonical variate analysis."""
 
 from dataclasses import field
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
@@ -16,6 +14,7 @@ from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_floats
 from .._support.parameters import Seed, integer
 from .._support.threads import serial_below
+from .donors import donor_count, neighbor_count, residual_share
 from .indicators import Indicators, weighted_classes
 from .preimages import fit_preimages, preimages
 from .ridge_fit import RidgeOptions, fit_ridge
@@ -24,7 +23,6 @@ from .targets import Sample, sample_weights
 
 _MOST_CLASSES = 5000  # The score model's time grows with the cube of their number.
 _MOST_RANKED = 5000  # Specimens that typicality is learnt from. More would only slow the fit.
-_FEWEST_DONORS = 500  # Shapes to estimate missing landmarks from, if there are fewer centres.
 
 
 def _canonical_axes(
@@ -87,6 +85,8 @@ class ShapeDiscriminant(
         in a model from a file of format version 1.
     donors_ : ndarray of shape (n_donors, k, m) or None
         The training shapes from which missing landmarks are estimated, if not ``shapes_``.
+    n_nearest_donors_, residual_share_ : int, float
+        How many of them enter one estimate, and the factor on their residuals that vary it.
 
     Notes
     -----
@@ -176,8 +176,11 @@ class ShapeDiscriminant(
             sample.shapes[rows], labels[rows], nearest, folds, self._equivalence, self._threads
         )
         self.typicality_: dict[str, Any] | None = vars(found)
-        few = len(self.shapes_) < min(_FEWEST_DONORS, len(labels))
-        self.donors_ = sample.shapes[classes.draw(_FEWEST_DONORS, random)] if few else None
+        # Centres that are only some of the shapes lean toward the unusual ones.
+        size, keeps_all = sample.shapes[0].size, len(self.shapes_) >= len(labels)
+        self.donors_ = None if keeps_all else sample.shapes[classes.draw(donor_count(size), random)]
+        self.n_nearest_donors_ = neighbor_count(size)
+        self.residual_share_ = residual_share(len(labels), size)
 
     def _compile(self) -> _core.DiscriminantModel:
         return _core.DiscriminantModel(
@@ -190,6 +193,8 @@ class ShapeDiscriminant(
             self.confidence_,
             self.typicality_,
             self.donors_,
+            self.n_nearest_donors_,
+            self.residual_share_,
             self._threads,
         )
 
@@ -197,31 +202,21 @@ class ShapeDiscriminant(
     def _n_features_out(self) -> int:
         return len(self.explained_variance_ratio_)
 
-    def _output(self, name: str, shapes: Floats, n_threads: int) -> Floats:
-        output: Floats = getattr(
-            self._compiled.evaluate(shapes, **{name: True}, n_threads=n_threads), name
-        )
-        return output
-
-    def _logits(self, shapes: Floats, n_threads: int) -> Floats:
-        return self._output("scores", shapes, n_threads)
+    @property
+    def _predictor(self) -> _core.Predictor:
+        self._require_fitted()
+        return _core.discriminant_predictor(self._compiled)
 
     def _proba_and_typicality(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """Both in one pass, which completes a shape with gaps only once."""
-
-        def both(shapes: Floats, n_threads: int) -> Floats:
-            found = self._compiled.evaluate(
-                shapes, scores=True, typicality=True, n_threads=n_threads
-            )
-            return np.column_stack([softmax(found.scores, 1), found.typicality])
-
-        table = self._by_blocks(both, X)
+        both = self._predictor.probabilities_and_typicality
+        table = self._by_blocks(lambda *block: np.column_stack(both(*block)), X)
         return table[:, :-1], table[:, -1]
 
     def transform(self, X: ArrayLike) -> Floats:
         """The canonical variates, (n, n_components), whose average within-class variance is 1."""
         return self._by_blocks(
-            lambda *block: self._output("variates", *block)[:, : self._n_features_out], X
+            lambda *block: self._compiled.variates(*block)[:, : self._n_features_out], X
         )
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
@@ -236,16 +231,16 @@ class ShapeDiscriminant(
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
-        logits = self._by_blocks(self._logits, X)
-        return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
+        scores = self._by_blocks(self._predictor.scores, X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, (n, n_classes)."""
-        return self._by_blocks(lambda *block: softmax(self._logits(*block), 1), X)
+        return self._by_blocks(self._predictor.probabilities, X)
 
     def predict(self, X: ArrayLike) -> Labels:
         """The most probable class. A foreign shape gets one too; see `typicality`."""
-        winners: Indices = self._by_blocks(lambda *block: self._logits(*block).argmax(axis=1), X)
+        winners: Indices = self._by_blocks(self._predictor.labels, X)
         return self.classes_[winners]
 
     def typicality(self, X: ArrayLike) -> Floats:
@@ -259,4 +254,4 @@ class ShapeDiscriminant(
         ValueError
             If the model is from a file of format version 1, and so must be fitted again.
         """
-        return self._by_blocks(partial(self._output, "typicality"), X)
+        return self._by_blocks(self._predictor.typicality, X)

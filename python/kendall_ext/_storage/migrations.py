@@ -27,6 +27,8 @@ def _from_version_2(kind: str, fields: Fields) -> Fields:
         parameters |= {"orientation_weight": 0.0, "up": None}
     if "n_centers" in parameters:
         parameters["tol"] = 0.0  # Exact, or with all of n_centers.
+    if kind == "ShapeDiscriminant" and state:
+        state |= {"n_nearest_donors_": 100, "residual_share_": 0.6}
     return {**fields, "parameters": parameters, "state": state}
 
 

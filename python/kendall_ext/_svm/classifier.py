@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,12 @@ from sklearn.base import ClassifierMixin
 from .. import _core
 from .._estimator.base import estimator, fitting
 from .._estimator.labels import Labels, encode_labels
+from .._geometry.replicates import known_groups, relate
 from .._support.arrays import Floats, Indices
-from .._support.parameters import choice, number
+from .._support.parameters import choice, flag, number
 from .._support.progress import task
 from .base import SolverEstimator, sample_weights
+from .typicality import learn_typicality, ranked_specimens
 
 
 def best_classes(scores: Floats) -> Indices:
@@ -23,15 +25,26 @@ def best_classes(scores: Floats) -> Indices:
     return picked if scores.shape[-1] > 1 else (scores[..., 0] > 0).astype(np.intp)
 
 
+class _Predictors(NamedTuple):
+    """One machine, with the scores of either ``decision_function_shape``."""
+
+    by_class: _core.Predictor
+    by_pair: _core.Predictor
+
+
 @estimator
 class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
     """What `ShapeSVC` and `ShapeSVCCV` share: everything but the choice of gamma and C."""
 
     class_weight: Mapping[Any, float] | str | None = None
     decision_function_shape: str = "ovr"
+    with_typicality: bool = False
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
 
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
         self._by_pair()
+        flag(self.with_typicality, "with_typicality")
         shapes = self._training_shapes(X)
         self.classes_, labels = encode_labels(y, len(shapes))
         return shapes, labels
@@ -76,6 +89,14 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
         self.gap_ = np.array([report.gap for report in reports])
         self._warn_unless_converged(reports)
 
+    def _keep_typicality(
+        self, shapes: Floats, labels: Indices, related: Indices, weights: Floats | None
+    ) -> None:
+        rows, machine = ranked_specimens(labels, weights), self._compile().by_class
+        self.typicality_ = learn_typicality(
+            shapes[rows], labels[rows], related[rows], machine, self._equivalence, self._threads
+        )
+
     def _held_out_scores(
         self,
         shapes: Floats,
@@ -111,11 +132,17 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
         n_candidates = max(len(gammas), 1) * max(len(Cs), 1)
         return held_out.scores.reshape(n_candidates, -1, 1 if n_classes == 2 else n_classes)
 
-    def _compile(self) -> _core.SvcModel:
+    def _compile(self) -> _Predictors:
         parameters = _core.SvcParameters(
             self._fitted_kernel(), self.n_support_, self.dual_coef_.T, self.intercept_
         )
-        return _core.SvcModel(self.support_vectors_, parameters, self._threads)
+        model = _core.SvcModel(self.support_vectors_, parameters, self._threads)
+        by_class = _core.svc_predictor(model, by_pair=False)
+        if hasattr(self, "typicality_"):
+            layout = self.n_landmarks_, self.n_dim_
+            classes = _core.Typicality(*layout, self.typicality_, self._equivalence)
+            by_class = _core.with_typicality(by_class, classes)
+        return _Predictors(by_class, _core.svc_predictor(model, by_pair=True))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Scores in scikit-learn's conventions.
@@ -125,14 +152,24 @@ class OneVsOneClassifier(ClassifierMixin, SolverEstimator):
         positive for the first class of each pair.
         """
         shapes = self._new_shapes(X)
-        scores: Floats = self._compiled.decide(shapes, self._by_pair(), self._threads)
+        predictor = self._compiled.by_pair if self._by_pair() else self._compiled.by_class
+        scores: Floats = predictor.scores(shapes, self._threads)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: ArrayLike) -> Labels:
         """The class with the largest score. A single (k, m) shape gives an array of one."""
         shapes = self._new_shapes(X)
-        winners: Indices = self._compiled.predict(shapes, self._threads)
+        winners: Indices = self._compiled.by_class.labels(shapes, self._threads)
         return self.classes_[winners]
+
+    def typicality(self, X: ArrayLike) -> Floats:
+        """For each shape, the p-value of its being a member of the predicted class, (n,).
+
+        About 5% of genuine new specimens are below 0.05. It needs ``with_typicality=True``.
+        """
+        shapes = self._new_shapes(X)
+        p_values: Floats = self._compiled.by_class.typicality(shapes, self._threads)
+        return p_values
 
 
 @estimator
@@ -148,6 +185,9 @@ class ShapeSVC(OneVsOneClassifier):
     class_weight : dict, "balanced" or None
         Factors on C by label. "balanced" is n / (n_classes · class size).
     decision_function_shape : {"ovr", "ovo"}
+    with_typicality : bool, default=False
+        Whether `fit` also learns what the classes look like, for `typicality`. That takes longer,
+        and changes no label or score.
     %(solver_parameters)s
     %(kernel_parameters)s
 
@@ -160,21 +200,35 @@ class ShapeSVC(OneVsOneClassifier):
         The gamma in use.
     n_iter_, gap_ : ndarray of shape (n_pairs,)
         The solver's steps and final KKT gap for each class pair.
+    typicality_ : dict
+        With `with_typicality`: as in `ShapeDiscriminant`.
     """
 
     C: float = field(default=10.0, kw_only=False)
     gamma: float | str = "scale"
 
     @fitting
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit to shapes X, (n, k, m), with labels y of any type.
 
         `sample_weight` multiplies each specimen's C. A specimen of weight 0 takes no part but
-        keeps its index, and its class stays in ``classes_``.
+        keeps its index, and its class stays in ``classes_``. `groups` counts only for
+        `with_typicality`: specimens with the same value are held out together, as are those that
+        `find_replicates` relates.
         """
         shapes, labels = self._training_data(X, y)
         weights = sample_weights(sample_weight, len(shapes))
         self._solve(shapes, labels, self._options(self.gamma, self.C), weights)
+        if self.with_typicality:
+            known = known_groups(X, len(shapes), groups)
+            related = relate(shapes, known, labels, self._equivalence, self._threads).codes
+            self._keep_typicality(shapes, labels, related, weights)
         return self
 
     def _leave_one_out(self, X: ArrayLike, y: ArrayLike) -> Labels:

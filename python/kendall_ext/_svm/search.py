@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import product
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,7 +68,7 @@ class ShapeSVCCV(OneVsOneClassifier):
         predictions as one split.
     scoring : str or scorer, default="accuracy"
         Any scikit-learn scorer that needs only ``predict`` or ``decision_function``.
-    class_weight, decision_function_shape
+    class_weight, decision_function_shape, with_typicality
         As in `ShapeSVC`.
     %(solver_parameters)s
     %(kernel_family_parameters)s
@@ -86,8 +86,6 @@ class ShapeSVCCV(OneVsOneClassifier):
     gammas: ArrayLike | None = None
     cv: Any = 5
     scoring: str | Callable[..., float] = "accuracy"
-
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
 
     @fitting
     def fit(
@@ -130,6 +128,8 @@ class ShapeSVCCV(OneVsOneClassifier):
         )
         best = self._options(self.best_params_.get("gamma", "scale"), self.best_params_["C"])
         self._solve(shapes, labels, best, weights)
+        if self.with_typicality:
+            self._keep_typicality(shapes, labels, related, weights)
         return self
 
     def _gammas(self, shapes: Floats, weights: Floats | None) -> list[float]:

@@ -43,7 +43,7 @@ class SingleOutputMachine(SolverEstimator):
         self.gap_ = fit.report.gap
         self._warn_unless_converged([fit.report])
 
-    def _compile(self) -> _core.KernelExpansion:
+    def _function(self) -> _core.KernelExpansion:
         return _core.KernelExpansion(
             self.support_vectors_,
             self._fitted_kernel(),
@@ -54,7 +54,7 @@ class SingleOutputMachine(SolverEstimator):
 
     def _evaluate(self, X: ArrayLike) -> Floats:
         shapes = self._new_shapes(X)
-        values: Floats = self._compiled.evaluate(shapes, self._threads)
+        values: Floats = self._compiled.scores(shapes, self._threads)
         return values[:, 0]
 
 
@@ -115,6 +115,9 @@ class ShapeSVR(RegressorMixin, SingleOutputMachine):
         self._keep(shapes, fit)
         return self
 
+    def _compile(self) -> _core.Predictor:
+        return _core.regression_predictor(self._function())
+
     def predict(self, X: ArrayLike) -> Floats:
         """The estimate for each shape."""
         return self._evaluate(X)
@@ -173,6 +176,9 @@ class ShapeOneClassSVM(OutlierMixin, SingleOutputMachine):
         self.offset_ = -self.intercept_
         return self
 
+    def _compile(self) -> _core.Predictor:
+        return _core.one_class_predictor(self._function())
+
     def decision_function(self, X: ArrayLike) -> Floats:
         """The signed distance from the boundary: negative outside."""
         return self._evaluate(X)
@@ -183,4 +189,6 @@ class ShapeOneClassSVM(OutlierMixin, SingleOutputMachine):
 
     def predict(self, X: ArrayLike) -> Indices:
         """+1 inside and −1 outside."""
-        return np.where(self._evaluate(X) >= 0, 1, -1)
+        shapes = self._new_shapes(X)
+        inside: Indices = self._compiled.labels(shapes, self._threads)
+        return 2 * inside - 1

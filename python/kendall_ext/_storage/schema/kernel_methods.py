@@ -2,6 +2,7 @@
 
 from ..fields import (
     CLASSES,
+    COUNT,
     DICT,
     ESTIMATOR,
     FLAG,
@@ -51,6 +52,8 @@ SCHEMAS = {
             "held_out_indices_": integers("held out"),
             "typicality_": DICT.or_none(),  # The core checks its arrays.
             "donors_": floats("donors", "k", "m").or_none(),
+            "n_nearest_donors_": COUNT,
+            "residual_share_": NUMBER,
         },
     ),
     "ShapeKernelRidge": _RIDGE | Schema("fit_intercept", {"flat_output_": FLAG}),

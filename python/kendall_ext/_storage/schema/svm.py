@@ -10,7 +10,7 @@ _ONE_VS_ONE = (
     _MACHINE
     | CLASSES
     | Schema(
-        "class_weight decision_function_shape",
+        "class_weight decision_function_shape with_typicality",
         {
             "n_support_": integers("c"),
             "dual_coef_": floats("c-1", "support"),
@@ -18,6 +18,7 @@ _ONE_VS_ONE = (
             "class_weight_": floats("c"),
             "n_iter_": integers("class pairs"),
             "gap_": floats("class pairs"),
+            "typicality_": DICT.optional(),  # The core checks its arrays.
         },
     )
 )

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.21)
+project(kendall_ext_live LANGUAGES CXX)
+if(NOT TARGET kendall_ext::kendall_ext)
+  find_package(kendall_ext CONFIG REQUIRED)
+endif()
+add_executable(live_frames live_frames.cpp)
+target_link_libraries(live_frames PRIVATE kendall_ext::kendall_ext)
