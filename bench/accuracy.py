@@ -66,6 +66,10 @@ def folds(folder: Path, name: str) -> Iterator[Fold]:
     groups = data.get("groups", data.get("vine"))
     if upside_down:  # Each class again, turned by half a circle, as a new class.
         X, y, groups = np.r_[X, -X], np.r_[y, y + y.max() + 1], np.r_[groups, groups]
+    if "lengths" in data:  # A clip without any detection has nothing to classify.
+        clips = np.split(X, np.cumsum(data["lengths"])[:-1])
+        seen = np.flatnonzero([clip.any() for clip in clips])
+        clips, y, groups = [clips[i] for i in seen], y[seen], groups[seen]
     if rule == "given":
         outer, groups = [(np.flatnonzero(groups == 0), np.flatnonzero(groups == 1))], None
     else:
@@ -73,7 +77,6 @@ def folds(folder: Path, name: str) -> Iterator[Fold]:
     for train, test in outer:
         shapes, known = X, None if groups is None else groups[train]
         if "lengths" in data:  # The peers get the same stacked frames.
-            clips = np.split(X, np.cumsum(data["lengths"])[:-1])
             stack = ke.StackFrames().fit([clips[i] for i in train], y[train], known)
             shapes = stack.transform(clips)
         inner = splits(rule, 3, y[train], known)
