@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
-from .._estimator.base import KernelEstimator, estimator, fitting
+from .._estimator.base import estimator, fitting
 from .._estimator.labels import Labels
 from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_floats
 from .._support.parameters import Seed, integer
 from .._support.threads import serial_below
+from .chosen_equivalence import ChosenEquivalence
 from .donors import donor_count, neighbor_count, residual_share
 from .indicators import Indicators, weighted_classes
 from .preimages import fit_preimages, preimages
@@ -40,7 +41,7 @@ def _canonical_axes(
 
 @estimator
 class ShapeDiscriminant(
-    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, KernelEstimator
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, ChosenEquivalence
 ):
     """Classify shapes, and find the axes that separate the classes, with no tuning by hand.
 
@@ -69,6 +70,8 @@ class ShapeDiscriminant(
     classes_, priors_ : ndarray of shape (n_classes,)
     alpha_, gamma_ : float
         The values in use.
+    allow_reflection_, size_weight_, orientation_weight_ : bool, float and float
+        Likewise.
     means_ : ndarray of shape (n_classes, n_classes − 1)
         The canonical variates to expect of a new member of each class.
     explained_variance_ratio_ : ndarray of shape (n_components,)
@@ -91,6 +94,8 @@ class ShapeDiscriminant(
     Notes
     -----
     `gamma` defaults to "auto" here, which picks a multiple of "scale" together with alpha.
+    `allow_reflection`, `size_weight` and `orientation_weight` may each be "auto" too. It stays at
+    pure shape unless that clearly raises the held-out Brier score, by a ninth or more.
     """
 
     n_components: int | None = field(default=None, kw_only=False)

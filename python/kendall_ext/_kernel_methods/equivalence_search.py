@@ -20,6 +20,9 @@ _SHARES = (0.1, 1.0, 10.0)
 # Units and cameras change between studies, so a change must remove this share of the loss, however
 # certain its gain is.
 _LEAST_GAIN = 0.1
+# One left-handed person among five can pass no test. Reflection only ever ignores a difference, so
+# it cannot latch on to an accident of the groups, and this share of the loss is evidence enough.
+_DECISIVE_FOR_REFLECTION = 0.5
 _LEVEL = 0.01  # Of the one-sided test of a gain. Up to seven candidates are tried.
 
 
@@ -41,9 +44,7 @@ class EquivalenceSearch:
         Without a gamma, unless the user fixed one.
     """
 
-    def __init__(
-        self, tuner: Tuner, kernel: _core.Kernel, tunes_gamma: bool
-    ) -> None:
+    def __init__(self, tuner: Tuner, kernel: _core.Kernel, tunes_gamma: bool) -> None:
         self._tuner, self._kernel = tuner, kernel
         self._factors = GAMMAS if tunes_gamma else (1.0,)
 
@@ -72,18 +73,17 @@ class EquivalenceSearch:
             term = term if equivalence.up < 0 else term[..., equivalence.up]
         pure = _core.Equivalence(equivalence.allow_reflection)
         gaussian = _core.Kernel(_core.KernelType.gaussian, None, 1, 0.0, pure)
-        try:
-            spread = 1 / (_core.fit_kernel(shapes, gaussian, n_threads).gamma or 1)
-        except ValueError:  # The specimens have one shape, so any weight does the same.
-            spread = 1.0
+        spread = 1 / (_core.fit_kernel(shapes, gaussian, n_threads).gamma or 1)
         if variance := _variance(term):
             yield from (share * spread / (2 * variance) for share in _SHARES)
 
-    def _is_clear(self, trial: Trial, former: Trial) -> bool:
+    def _is_clear(self, name: str, trial: Trial, former: Trial) -> bool:
         """A paired t-test, in which specimens that are held out together count as one."""
         sample, gain = self._tuner.sample, former.loss - trial.loss
         if gain <= max(self._tuner.negligible, _LEAST_GAIN * former.loss):
             return False
+        if name == "allow_reflection" and gain > _DECISIVE_FOR_REFLECTION * former.loss:
+            return True
         deviations = (former.losses - trial.losses - gain) * sample.weights / sample.weights.sum()
         sums = np.bincount(np.unique(sample.folds.groups, return_inverse=True)[1], deviations)
         error = np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))
@@ -104,7 +104,7 @@ class EquivalenceSearch:
                 if leader and tried[0].loss >= leader[0].loss:
                     break
                 leader = tried
-            if leader and self._is_clear(leader[0], best):
+            if leader and self._is_clear(name, leader[0], best):
                 best, factor = leader
                 chosen = best.kernel.equivalence
         return chosen

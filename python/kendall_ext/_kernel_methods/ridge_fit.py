@@ -13,6 +13,7 @@ from .._support.parameters import generator, number
 from .._support.progress import task
 from .._support.streams import ShapeStream
 from .._support.threads import serial_blas
+from .equivalence_search import EquivalenceSearch
 from .held_out import Folds
 from .rank import RankOptions
 from .ridge_solvers import Solution, solve_by_cholesky, solve_in_span
@@ -38,6 +39,7 @@ class RidgeOptions:
     alpha: float | None  # None if it is tuned.
     rank: RankOptions
     random: np.random.Generator
+    searched: tuple[str, ...] = ()  # The fields of the kernel's equivalence that are tuned.
 
     @classmethod
     def of(cls, model: Any) -> Self:
@@ -54,11 +56,12 @@ class RidgeOptions:
             alpha=None if isinstance(alpha, str) else float(alpha),
             rank=RankOptions.of(model, _EXACT_UP_TO),
             random=generator(model.random_state),
+            searched=getattr(model, "_searched", ()),
         )
 
     @property
     def tunes(self) -> bool:
-        return self.alpha is None or self.tunes_gamma
+        return self.alpha is None or self.tunes_gamma or bool(self.searched)
 
 
 class RidgeFit(NamedTuple):
@@ -176,5 +179,10 @@ def fit_ridge(
     if options.tunes:
         tuner = problem.tuner(codes)
         with task("Tuning"), serial_blas(len(tuner.sample.shapes) < _THREADED_FROM):
+            if options.searched:
+                search = EquivalenceSearch(tuner, options.kernel, options.tunes_gamma)
+                kernel = problem.fit_kernel(
+                    options.kernel.with_equivalence(search.run(options.searched))
+                )
             kernel, alpha, *_ = tuner.choose(kernel, options.tunes_gamma)
     return problem.solve(kernel, alpha, sample)

@@ -25,6 +25,9 @@ def _from_version_2(kind: str, fields: Fields) -> Fields:
     parameters, state = dict(fields["parameters"]), dict(fields["state"])
     if "up" in SCHEMAS[kind].parameters.split():
         parameters |= {"orientation_weight": 0.0, "up": None}
+    if kind == "ShapeDiscriminant" and state:
+        names = "allow_reflection", "size_weight", "orientation_weight"
+        state |= {f"{name}_": parameters.get(name) for name in names}
     if "n_centers" in parameters:
         parameters["tol"] = 0.0  # Exact, or with all of n_centers.
     if kind == "ShapeDiscriminant" and state:

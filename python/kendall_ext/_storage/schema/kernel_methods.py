@@ -48,6 +48,9 @@ SCHEMAS = {
             "priors_": floats("c"),
             "means_": floats("c", "outputs"),
             "confidence_": NUMBER,
+            "allow_reflection_": FLAG,
+            "size_weight_": NUMBER,
+            "orientation_weight_": NUMBER,
             "held_out_variates_": floats("held out", "components"),
             "held_out_indices_": integers("held out"),
             "typicality_": DICT.or_none(),  # The core checks its arrays.
