@@ -113,7 +113,7 @@ def test_a_refused_save_leaves_the_old_file(message, model, tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
-    resource = pytest.importorskip("resource")
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
     path, model = tmp_path / "model.kem", ke.ShapeSVC().fit(X, y)
     path.write_text("old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -126,6 +126,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no file modes")
 def test_replacing_keeps_permissions_and_links(tmp_path):
     target, link = tmp_path / "private.kem", tmp_path / "link.kem"
     target.touch(0o600)

@@ -232,15 +232,16 @@ void write_model_file(const std::filesystem::path& path, const Value& root) {
 
 Value read_model_file(const std::filesystem::path& path, std::uint32_t* version_out) {
   const std::string name = path_text(path);
-  const std::uint64_t size = std::filesystem::file_size(path);
+  std::error_code error;
+  const std::uint64_t size = std::filesystem::file_size(path, error);
+  if (error) throw_file_error("cannot read", path, error);
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
   const auto read_up_to = [&](std::uint64_t end) {
     const std::size_t start = bytes.size();
     bytes.resize(end);
     if (!file.read(bytes.data() + start, static_cast<std::streamsize>(end - start))) {
-      throw std::filesystem::filesystem_error("cannot read", path,
-                                              {errno, std::generic_category()});
+      throw_file_error("cannot read", path, {errno, std::generic_category()});
     }
   };
   read_up_to(std::min<std::uint64_t>(size, kHeaderSize));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/atomic_write.hpp"
+#include "support/paths.hpp"
 
 namespace kendall_ext {
 namespace {
@@ -104,8 +105,10 @@ fs::path extended(const fs::path& path) {
 
 /// The links must not form a loop.
 fs::path follow_links(fs::path path) {
-  std::error_code unknown;
-  while (fs::is_symlink(path, unknown)) path = path.parent_path() / fs::read_symlink(path);
+  for (std::error_code error; fs::is_symlink(path, error);) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+    if (error) throw std::system_error(error);
+  }
   return path;
 }
 
@@ -163,7 +166,7 @@ void require_replaceable(const fs::path& path) {
     std::error_code unknown;
     if (fs::is_regular_file(path, unknown)) require_not_open(extended(path));
   } catch (const std::system_error& error) {
-    throw fs::filesystem_error("cannot write", path, error.code());
+    throw_file_error("cannot write", path, error.code());
   }
 }
 
@@ -183,7 +186,7 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
       throw_error(error);
     }
   } catch (const std::system_error& error) {
-    throw fs::filesystem_error("cannot write", path, error.code());
+    throw_file_error("cannot write", path, error.code());
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "support/cgroup.hpp"
 #include "support/memory.hpp"
+#include "support/paths.hpp"
 #include "support/system.hpp"
 
 namespace kendall_ext {
@@ -52,6 +53,11 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
 #ifdef MADV_HUGEPAGE
   if (std::align(kHugePage, kHugePage, data, bytes)) madvise(data, bytes, MADV_HUGEPAGE);
 #endif
+}
+
+void throw_file_error(const std::string& what, const std::filesystem::path& path,
+                      std::error_code code) {
+  throw std::filesystem::filesystem_error(what, path, code);
 }
 
 }  // namespace kendall_ext

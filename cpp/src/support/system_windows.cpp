@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "support/fork.hpp"
 #include "support/memory.hpp"
+#include "support/paths.hpp"
 #include "support/system.hpp"
 
 namespace kendall_ext {
@@ -46,6 +48,14 @@ void free_aligned(void* data) { _aligned_free(data); }
 
 /// Windows gives large pages only to accounts with a privilege that ordinary users lack.
 void prefer_huge_pages(void* /*data*/, std::size_t /*bytes*/) {}
+
+void throw_file_error(const std::string& what, const std::filesystem::path& path,
+                      std::error_code code) {
+  // The constructor would print the path through the C locale, so it gets the path afterwards.
+  std::filesystem::filesystem_error error(what + " " + path_text(path), code);
+  const_cast<std::filesystem::path&>(error.path1()) = path;
+  throw std::move(error);
+}
 
 bool openmp_lost_in_fork() { return false; }  // Windows has no fork.
 
