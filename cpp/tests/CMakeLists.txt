@@ -15,6 +15,9 @@ add_executable(api_tests ${sources})
 set_target_properties(api_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(api_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
 target_link_libraries(api_tests PRIVATE kendall_ext::kendall_ext Threads::Threads)
+if(WIN32)  # The stack that Microsoft's linker gives a program; mingw-w64's give more.
+  target_link_options(api_tests PRIVATE LINKER:--stack,1048576)
+endif()
 
 enable_testing()
 foreach(level baseline avx2 avx512)  # A CPU that lacks a level takes the next one down.
@@ -22,12 +25,16 @@ foreach(level baseline avx2 avx512)  # A CPU that lacks a level takes the next o
   set_tests_properties(api_${level} PROPERTIES ENVIRONMENT KENDALL_EXT_ISA=${level})
 endforeach()
 
-# No public call takes a made-up file system, so this test compiles the reader's source itself.
-add_executable(cgroup_tests internal/test_cgroup.cpp ../src/support/cgroup.cpp)
-target_compile_features(cgroup_tests PRIVATE cxx_std_20)
-target_compile_options(cgroup_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
-target_include_directories(cgroup_tests PRIVATE ../include ../src)
-add_test(NAME cgroup COMMAND cgroup_tests)
+# No public call takes a made-up file system, and a build with OpenMP never runs our own pool of
+# threads. So these tests compile those sources themselves.
+foreach(part cgroup thread_pool)
+  add_executable(${part}_tests internal/test_${part}.cpp ../src/support/${part}.cpp)
+  target_compile_features(${part}_tests PRIVATE cxx_std_20)
+  target_compile_options(${part}_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
+  target_include_directories(${part}_tests PRIVATE ../include ../src)
+  target_link_libraries(${part}_tests PRIVATE Threads::Threads)
+  add_test(NAME ${part} COMMAND ${part}_tests)
+endforeach()
 
 # It replaces the allocator, so it is a program of its own. The Python tests run it.
 add_executable(answer_frames live/answer_frames.cpp)

@@ -13,8 +13,8 @@ struct Execution {
   std::function<void(double)> on_progress = nullptr;
 };
 
-/// The default thread count: OpenMP's limit, within the process's CPU quota. It is 1 in a build
-/// without OpenMP and in a forked child whose parent may have started OpenMP's threads.
+/// The default thread count: the pool's limit, within the process's CPU quota. It is 1 in a build
+/// without threads and in a forked child whose parent may have started some.
 [[nodiscard]] int available_threads();
 
 /// The instruction set in use: "baseline", "avx2" or "avx512". It is the best that the CPU has,
