@@ -12,6 +12,9 @@ _ANGLES = (np.arange(K) + 0.5) * 2 * np.pi / K
 OUTLINE = np.c_[2 * np.cos(_ANGLES), np.sin(_ANGLES)]
 FRONT, TOP = OUTLINE[:, 0] > 0, OUTLINE[:, 1] > 0
 CURVES = np.array([[(j - 1) % K, j, (j + 1) % K] for j in range(K) if j % 6 != 2])
+# Three curves that converge, about ten times as long as they are wide.
+_ALONG = np.linspace(0, 1, K // 3)
+BEAK = np.concatenate([np.c_[_ALONG, side * 0.05 * (0.2 + _ALONG)] for side in (-1, 0, 1)])
 
 
 def outlines(rng, n, smooth=False, modules=None):
@@ -22,6 +25,13 @@ def outlines(rng, n, smooth=False, modules=None):
     if modules is not None:
         covariance *= modules[:, None] == modules
     return OUTLINE + 0.02 * np.linalg.cholesky(covariance) @ rng.normal(size=(n, K, 2))
+
+
+def beaks(rng, n):
+    """Correlation reaches as far along the beak as across it, in shares of its length and width."""
+    stretched = BEAK / BEAK.std(axis=0)
+    covariance = np.exp(-cdist(stretched, stretched, "sqeuclidean")) + 0.1 * np.eye(K)
+    return BEAK + 0.002 * np.linalg.cholesky(covariance) @ rng.normal(size=(n, K, 2))
 
 
 def slid(X, bending=True):

@@ -84,6 +84,27 @@ def test_level(draw):
     assert sim.rejections(lambda rng, **o: ke.modularity_test(draw(rng), FRONT, **o).pvalue) <= 0.08
 
 
+@pytest.mark.parametrize("modules", [sim.BEAK[:, 0] < 0.5, sim.BEAK[:, 1] > 0], ids=["tip", "side"])
+def test_correlation_that_reaches_farther_in_one_direction_makes_no_modules(modules):
+    def pvalue(rng, strength=0, **options):
+        factors = rng.normal(size=(40, 2))[:, modules * 1, None] * rng.normal(size=(sim.K, 2))
+        shapes = sim.beaks(rng, 40) + strength * factors
+        return ke.modularity_test(shapes, modules, curves=[], **options).pvalue
+
+    assert sim.rejections(pvalue) <= 0.08
+    assert sim.rejections(lambda rng, **o: pvalue(rng, 0.002, **o), 10) >= 0.8
+    large = sim.beaks(np.random.default_rng(0), 10_000)
+    assert ke.modularity_test(large, modules, 9, curves=[]).relative == pytest.approx(1, abs=0.03)
+
+
+def test_the_fitted_metric_does_not_depend_on_the_pose():
+    shapes, tip = sim.beaks(np.random.default_rng(0), 60), sim.BEAK[:, 0] < 0.5
+    first, second = (
+        ke.modularity_test(X, tip, 9, curves=[]) for X in (shapes, ref.reposed(shapes))
+    )
+    assert_allclose(first.relative, second.relative, 1e-6)
+
+
 @pytest.mark.parametrize("curves", [None, CURVES])
 def test_power(curves):
     def pvalue(rng, **options):
