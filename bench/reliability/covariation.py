@@ -11,13 +11,16 @@ import kendall_ext as ke
 
 Row = tuple[str, str, str]
 
-RUNS = 500
+RUNS = 300  # A rate of 5% then has a standard error of 1.3 points.
 N, K = 40, 24
 PERMUTATIONS = 99
 ANGLES = (np.arange(K) + 0.5) * 2 * np.pi / K
 OUTLINE = np.c_[2 * np.cos(ANGLES), np.sin(ANGLES)]
 FRONT, TOP = OUTLINE[:, 0] > 0, OUTLINE[:, 1] > 0
 CURVES = [[(j - 1) % K, j, (j + 1) % K] for j in range(K) if j % 6 != 2]
+ALONG = np.linspace(0, 1, K // 3)
+BEAK = np.concatenate([np.c_[ALONG, side * 0.05 * (0.2 + ALONG)] for side in (-1, 0, 1)])
+TIP, SIDE = BEAK[:, 0] < 0.5, BEAK[:, 1] > 0
 NOISE = 0.02  # About a twentieth of the distance between neighbours.
 IDS = [f"s{i}" for i in range(N)]
 
@@ -47,6 +50,17 @@ def slid(noise: np.ndarray, criterion: str = "bending") -> np.ndarray:
     return ke.SlidingLandmarks(
         curves=CURVES, criterion=criterion, tol=1e-3, n_jobs=1
     ).fit_transform(OUTLINE + noise)
+
+
+def beaks() -> np.ndarray:
+    """A thin structure, in which correlation reaches about eight times as far along as across."""
+    stretched = BEAK / BEAK.std(axis=0)
+    correlation = np.exp(-cdist(stretched, stretched, "sqeuclidean")) + 0.1 * np.eye(K)
+    return BEAK + 0.1 * np.linalg.cholesky(correlation) @ white()
+
+
+def cluster(size: int, distance: float) -> np.ndarray:
+    return OUTLINE + white() + distance * (np.arange(N) < size)[:, None, None] * white(1)
 
 
 def brownian() -> tuple[str, np.ndarray]:
@@ -159,7 +173,25 @@ def rows(data: Path | None) -> Iterator[Row]:
                 "false positives by default": partial(integration, modules=TOP),
                 "false positives with curves=[]": partial(integration, modules=TOP, curves=[]),
             },
-            runs=300,
+            runs=200,
+        )
+    yield from rates(
+        "integration, heavy smooth noise slid together",
+        lambda: slid(5 * smooth(TOP)),
+        {"false positives by default": partial(integration, modules=TOP)},
+    )
+    slider = ke.SlidingLandmarks(curves=np.arange(K).reshape(3, -1).tolist(), tol=1e-2, n_jobs=1)
+    yield from rates(
+        "integration, the sides of a beak slid together",
+        lambda: slider.fit_transform(BEAK + 0.4 * white()),
+        {"false positives by default": partial(integration, modules=SIDE)},
+    )
+    for size, distance in ((10, 0.7), (5, 0.9)):
+        yield from rates(
+            f"integration, a cluster of {size} in 40",
+            partial(cluster, size, distance),
+            {"power": integration, "power of plain permutation": plain_integration},
+            runs=200,
         )
     yield from rates(
         "integration, one shared factor",
@@ -171,10 +203,13 @@ def rows(data: Path | None) -> Iterator[Row]:
     both = {"false positives": modularity, "false positives of plain permutation": plain_modularity}
     yield from rates("modularity, smooth noise", lambda: OUTLINE + smooth(), both)
     yield from rates("modularity, smooth noise, n=300", lambda: OUTLINE + smooth(n=300), both, 100)
+    for name, modules in (("tip", TIP), ("side", SIDE)):
+        level = {"false positives": partial(modularity, modules=modules)}
+        yield from rates(f"modularity, the {name} of a beak with anisotropic noise", beaks, level)
     declared = {**both, "false positives with curves=": partial(modularity, curves=CURVES)}
     for criterion in ("bending", "procrustes"):
         case = f"modularity, smooth noise, slid ({criterion})"
-        yield from rates(case, lambda criterion=criterion: slid(smooth(), criterion), declared, 300)
+        yield from rates(case, lambda criterion=criterion: slid(smooth(), criterion), declared, 200)
     yield from rates(
         "modularity, smooth modules", lambda: OUTLINE + smooth(FRONT), {"power": modularity}
     )

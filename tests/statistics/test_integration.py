@@ -31,10 +31,12 @@ def test_the_pvalue_is_that_of_all_permutations():
     a, b = sim.tangent_rows(X[:6, FRONT]), sim.tangent_rows(X[:6, ~FRONT])
     for _ in range(8):
         a = a - np.average(a, axis=0, weights=1 / np.linalg.norm(a, axis=1))
-    _, roots, axes = np.linalg.svd(a / np.linalg.norm(a, axis=1, keepdims=True), False)
+    lengths = np.linalg.norm(a, axis=1, keepdims=True)
+    units, roots, axes = np.linalg.svd(a / lengths, False)
     scores = a @ axes.T
-    scores[:, :2] *= roots[2] / roots[:2] / np.sqrt(3)
-    a = a / np.linalg.norm(scores, axis=1, keepdims=True)
+    scores[:, 0] *= roots[1] / roots[0] / np.sqrt(3)  # A third of the five components is one.
+    spreads = np.linalg.norm(scores, axis=1, keepdims=True) / (1 - np.abs(units[:, :1]) ** 3)
+    a = a / np.minimum(spreads, lengths)
     a -= a.mean(axis=0)
     values = np.array([sim.r_pls(a, b[list(order)]) for order in permutations(range(6))])
     result = ke.integration_test(X[:6], n_permutations=9999, random_state=0, modules=FRONT)
@@ -111,6 +113,21 @@ def test_it_sees_a_small_cluster_that_differs_in_both_blocks():
         return ke.integration_test(shapes, modules=FRONT, **options).pvalue
 
     assert sim.rejections(pvalue, 20) == 1
+
+
+def test_a_cluster_behind_stronger_components_costs_little_power():
+    rng, lost = np.random.default_rng(0), []
+    falling = np.arange(1, 13) ** -1.3
+    modes = np.linalg.qr(rng.normal(size=(2, sim.K, 12)))[0].reshape(2, 12, 2, 12)
+    for _ in range(100):
+        scores = falling * rng.normal(size=(2, 36, 12))
+        scores[:, :9] += 0.28 * rng.normal(size=(2, 1, 12))
+        a, b = sim.OUTLINE[::2] + 0.05 * np.einsum("bnc,bkmc->bnkm", scores, modes)
+        rows = sim.tangent_rows(a), sim.tangent_rows(b)
+        plain = max(sim.r_pls(rows[0], rng.permutation(rows[1])) for _ in range(19))
+        result = ke.integration_test(a, b, 19, rng, curves=[])
+        lost.append(int(result.statistic > plain) - (result.pvalue <= 0.05))
+    assert np.mean(lost) <= 0.05
 
 
 class Named(np.ndarray):

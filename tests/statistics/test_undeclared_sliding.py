@@ -21,7 +21,7 @@ WAYS = {
 @pytest.mark.parametrize("bending", [True, False])
 def test_blocks_that_slid_together_hold_the_level(bending):
     rng = np.random.default_rng(0)
-    samples = [sim.slid(sim.outlines(rng, 40, True, TOP), bending) for _ in range(300)]
+    samples = [sim.slid(sim.outlines(rng, 40, True, TOP), bending) for _ in range(500)]
     options = {"n_permutations": 19, "random_state": rng, "n_jobs": 1, "groups": np.arange(40)}
     rates = [
         np.mean([test(shapes, **options).pvalue <= 0.05 for shapes in samples])
@@ -50,10 +50,30 @@ def test_blocks_that_slid_separately_are_tested():
     assert ke.integration_test(first, second, random_state=0).pvalue <= 0.05
 
 
-def test_sliding_shows_in_blocks_that_were_superimposed_again():
+@pytest.mark.parametrize("decimals", [4, 15])
+def test_blocks_that_were_superimposed_apart_are_refused_until_sliding_is_ruled_out(decimals):
     shapes = sim.slid(X)
-    result = ke.integration_test(*(ke.GPA().fit_transform(shapes[:, b]) for b in (TOP, ~TOP)))
-    assert result.adjusted != result.statistic
+    first, second = (ke.GPA().fit_transform(shapes[:, b]).round(decimals) for b in (TOP, ~TOP))
+    for blocks in ((first, second), (first, shapes[:, ~TOP]), (shapes[:, TOP], second + 5)):
+        with pytest.raises(ValueError, match=r"superimposed on its own.*curves=\[\].*modules="):
+            ke.integration_test(*blocks)
+    expected = sim.r_pls(sim.tangent_rows(first), sim.tangent_rows(second))
+    assert_allclose(ke.integration_test(first, second, curves=[]).statistic, expected, 1e-8)
+
+
+def test_noisy_sliding_is_found_on_a_thin_structure():
+    # The curves' ends come first, as in many files, and the first points lie beside each other.
+    ends = [0, 7, 8, 15, 16, 23]
+    order = np.r_[ends, np.setdiff1d(np.arange(sim.K), ends)]
+    mean = sim.BEAK[order]
+    curves = np.argsort(order).reshape(3, 8)
+    slider = ke.SlidingLandmarks(curves=curves.tolist(), tol=1e-2, n_jobs=1)
+
+    def pvalue(rng, **options):
+        shapes = slider.fit_transform(mean + 0.008 * rng.normal(size=(40, sim.K, 2)))
+        return ke.integration_test(shapes, modules=mean[:, 1] > 0, **options).pvalue
+
+    assert sim.rejections(pvalue, 300) <= 0.08
 
 
 def test_the_curves_of_landmarks_count_as_declared():

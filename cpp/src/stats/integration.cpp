@@ -30,12 +30,15 @@ void subtract_median(Index n, Index p, double* rows) {
   }
 }
 
-/// Each row's length, with its two leading principal components shrunk to the size of the rest.
+/// Each row's length, with its leading principal components shrunk to the size of the rest.
 ///
 /// Those components hold the differences between clusters, which the test should see. They are
 /// found from the rows at unit length, or the noisy specimens would themselves be the components.
+/// A row that has still drawn one toward itself is lengthened according to its leverage.
 std::vector<double> spreads_of(MatrixView rows, const DenseAlgebra& algebra) {
-  constexpr Index kShrunk = 2;
+  constexpr Index kMostShrunk = 4;  // A small cluster can lie behind several stronger components.
+  constexpr Index kOneIn = 3;       // Fewer components left would give too rough a spread.
+  constexpr double kLeveragePower = 1.5;  // Above 1, it spares the members of a cluster.
   constexpr double kNothingLeft = 1e-10;
   const Index n = rows.rows;
   const Index p = rows.columns;
@@ -46,19 +49,24 @@ std::vector<double> spreads_of(MatrixView rows, const DenseAlgebra& algebra) {
     std::copy_n(rows.data + i * p, p, &units[i * p]);
     if (spreads[i] > 0) rescale(1 / spreads[i], p, &units[i * p]);
   }
-  if (std::min(n, p) <= kShrunk) return spreads;
-  const GramSpectrum spectrum = algebra.gram_spectrum({units.data(), n, p}, kShrunk + 1);
-  const double typical = spectrum.values[kShrunk] / 3;  // The third is the largest of the rest.
-  if (!(typical > kNothingLeft * spectrum.values[0])) return spreads;
+  const Index count = std::min({n, p, kOneIn * kMostShrunk});
+  const GramSpectrum spectrum = algebra.gram_spectrum({units.data(), n, p}, count);
+  Index rank = 0;
+  while (rank < count && spectrum.values[rank] > kNothingLeft * spectrum.values[0]) ++rank;
+  const Index shrunk = rank / kOneIn;
+  const double typical = spectrum.values[shrunk] / 3;  // That one is the largest of the rest.
   for (Index i = 0; i < n; ++i) {
     double left = 1;
-    for (Index c = 0; c < kShrunk; ++c) {
+    double leverage = 0;
+    for (Index c = 0; c < shrunk; ++c) {
       const double score = spectrum.of_rows
                                ? spectrum.vectors[c * n + i] * std::sqrt(spectrum.values[c])
                                : inner(&units[i * p], &spectrum.vectors[c * p], p);
       left -= score * score * (1 - typical / spectrum.values[c]);
+      leverage += score * score / spectrum.values[c];
     }
-    spreads[i] *= std::sqrt(std::max(left, 0.0));
+    const double kept = std::max(1 - std::pow(leverage, kLeveragePower), kNothingLeft);
+    spreads[i] *= std::min(std::sqrt(std::max(left, 0.0)) / kept, 1.0);
   }
   return spreads;
 }
