@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 import kendall_ext as ke
 
@@ -66,6 +67,53 @@ def growing_noise(source: Population) -> dict[str, float]:
     return {"GeodesicRegression": ke.GeodesicRegression(**source.options).fit(t, X).pvalue_ or 1}
 
 
+def plain_pvalue(source: Population, logs: np.ndarray, covariates: np.ndarray) -> float:
+    """Of permuting F."""
+    basis = np.linalg.qr(covariates - covariates.mean(axis=0))[0]
+    moved = np.array([basis, *(source.rng.permutation(basis) for _ in range(99))])
+    squares = np.sum((moved.swapaxes(1, 2) @ logs) ** 2, axis=(1, 2))
+    return float(np.mean(squares >= squares[0]))
+
+
+def regression(
+    source: Population, n: int, count: int, skewed: bool, effect: float = 0, ratio: float = 1
+) -> dict[str, float]:
+    """The covariates are normal or log-normal. The spread grows by `ratio` along the first."""
+    x = source.rng.normal(size=(n, count))
+    x = np.exp(x) if skewed else x
+    logs = source.draw(n + count)
+    spread = 1 + (ratio - 1) * (x[:, :1] - x[:, 0].min()) / np.ptp(x[:, 0])
+    logs = spread * logs[:n] + effect * (x - x.mean(axis=0)) / x.std(axis=0) @ logs[n:]
+    model = ke.GeodesicRegression(**source.options).fit(x, source.shapes(logs))
+    return {"GeodesicRegression": model.pvalue_ or 1, "F": plain_pvalue(source, logs, x)}
+
+
+def power_bound(n: int = 30, p: int = 5, effect: float = 2) -> tuple[float, float]:
+    """The most power that any test can have for a log-normal covariate, and the power of F.
+
+    The noise is standard normal in p dimensions, and the slope is normal with the variance `effect`
+    per unit sum of squares. The test rejects 5% at equal spread, and at most 8% if there is no
+    slope but each specimen varies as much as one would make it, up to twice the spread. By Neyman
+    and Pearson's argument, any multipliers a, b ≥ 0 of those two likelihoods give an upper bound.
+    """
+    rng, bounds = np.random.default_rng(0), []
+    contrasts = np.linalg.qr(np.ones((n, 1)), "complete")[0][:, 1:]
+    a, b = np.mgrid[0:6:25j, 0:6:25j].reshape(2, -1, 1)
+    for _ in range(100):
+        u = contrasts.T @ np.exp(rng.normal(size=n))
+        u /= np.linalg.norm(u)
+        uneven = np.minimum(1 + effect * (contrasts @ u) ** 2, 4) * contrasts.T @ contrasts
+        covariances = np.eye(n - 1) + effect * np.outer(u, u), np.eye(n - 1), uneven
+        laws = [stats.multivariate_normal(cov=covariance) for covariance in covariances]
+        samples = laws[0].rvs((500, p), rng)
+        logs = np.array([law.logpdf(samples).sum(axis=1) for law in laws])
+        equal, unequal = np.exp(logs[1:] - logs[0])
+        gains = np.maximum(1 - a * equal - b * unequal, 0) + 0.05 * a + 0.08 * b
+        bounds.append(gains.mean(axis=1).min())
+    f = stats.f(p, p * (n - 2))
+    return float(np.mean(bounds)), float(f.sf(f.isf(0.05) / (1 + effect)))
+
+
 def three_groups(source: Population, ratio: float) -> dict[str, float]:
     g = np.repeat(list("abc"), [5, 10, 25])
     X = source.shapes(np.where(g == "a", ratio, 1)[:, None] * source.draw(40))
@@ -108,6 +156,12 @@ def rates(
 
 
 def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:
+    for measure, power in zip(("bound for any test", "F"), power_bound(), strict=True):
+        yield (
+            "normal noise, 30 specimens, a log-normal covariate",
+            f"power, {measure}",
+            f"{power:.1%}",
+        )
     if data is None:
         return
     crania, fish = (dict(np.load(data / f"{name}.npz")) for name in ("guenon_crania", "bluegill"))
@@ -123,6 +177,16 @@ def rows(data: Path | None) -> Iterator[tuple[str, str, str]]:
         yield from rates(
             f"{name}, noise doubles along a covariate", false, partial(growing_noise, source)
         )
+    for a, b in ((5, 40), (5, 13)):
+        shifted = partial(two_samples, bodies, a, b, 1, 0.55, ("welch", "goodall"))
+        yield from rates(f"bluegill, {a} against {b}, shifted", "power", shifted)
+    for case, what, design in (
+        ("18 specimens, 3 covariates", "power", (18, 3, False, 0.22)),
+        ("30 specimens, a log-normal covariate", "power", (30, 1, True, 0.22)),
+        ("30 specimens, spread × 2 along a log-normal covariate", false, (30, 1, True, 0, 2)),
+        ("12 specimens, spread × 4 along a log-normal covariate", false, (12, 1, True, 0, 4)),
+    ):
+        yield from rates(f"bluegill, {case}", what, partial(regression, bodies, *design))
     for case, trial in {
         "vervet skulls, 20 measured twice with simulated error": partial(measured_twice, skulls),
         "vervet skulls, 10 pairs, spread × 2": partial(paired, skulls),

@@ -19,14 +19,27 @@ def extra_ss(Y, reduced, added):
     return np.sum(((hat(*reduced, *added) - hat(*reduced)) @ Y) ** 2)
 
 
+def shrunk_score(E, H, deviation):
+    """The sum of squares of centred rows, standardised as in the manual by this deviation."""
+    n, h, G = len(E), np.diag(H), E @ E.T
+    pooled = h.sum() * np.trace(G) / (n - 1)
+    d = np.linalg.solve((np.eye(n) - 1 / n) ** 2, h) @ np.diag(G) - pooled
+    imbalance = n * h.var()
+    caution = min(4 * imbalance / h.sum(), 1) ** 3
+    error = n / (n - 2) * np.sqrt(2 * imbalance * np.mean(G[~np.eye(n, dtype=bool)] ** 2))
+    t = 2 * error * (1 - caution)
+    excess = np.sum((H @ E) ** 2) - pooled - (d * (1 - (t / d) ** 4) if abs(d) > t else 0)
+    return excess / deviation ** (1.1 + 0.3 * caution)
+
+
 def studentised(Y, columns):
     """The manual's test statistic, for a model of these columns alone."""
     n = len(Y)
     M = np.eye(n) - 1 / n
     H, E = hat(M @ columns), M @ Y
     w, h = np.sum(E**2, axis=1), np.diag(H)
-    excess = np.sum((H @ E) ** 2) - np.linalg.solve(M * M, h) @ w
-    return excess / np.sqrt(w @ (H * H) @ w - np.sum((h * w) ** 2))
+    deviation = np.sqrt(w @ (H * H) @ w - np.sum((h * w) ** 2))
+    return shrunk_score(E, H, deviation)
 
 
 def random_tree(rng, n):

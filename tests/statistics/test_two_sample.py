@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import kendall_ext as ke
+from helpers.linear import hat, shrunk_score
 from helpers.reference import kernel_matrix, mirrored, random_shapes, reposed, squared_distances
 from helpers.simulation import assert_level, rejections
 
@@ -41,6 +42,18 @@ def definition(shapes, method):
     return statistic
 
 
+def permuted_welch(shapes):
+    logs = ke.TangentSpace().fit_transform(shapes)
+    logs -= logs.mean(axis=0)
+
+    def statistic(first):
+        H, M = hat(first - first.mean()), np.eye(len(logs)) - 1 / len(logs)
+        mean = np.linalg.solve(M * M, np.diag(H)) @ np.sum(logs**2, axis=1)
+        return shrunk_score(logs, H, mean)
+
+    return statistic
+
+
 @methods
 @pytest.mark.parametrize(
     ("a", "b", "k", "m"),
@@ -64,7 +77,7 @@ def test_statistics_match_their_definitions(method, a, b, k, m):
 @pytest.mark.parametrize(("a", "b", "k"), [(3, 3, 3), (3, 3, 8), (5, 3, 4), (3, 5, 8)])
 def test_pvalues_match_full_enumeration(method, a, b, k):
     shapes = random_shapes(1, a + b, k, 2, 0.2)
-    statistic = definition(shapes, method)
+    statistic = permuted_welch(shapes) if method == "welch" else definition(shapes, method)
     values = np.array([statistic(np.isin(range(a + b), g)) for g in combinations(range(a + b), a)])
     result = ke.two_sample_test(shapes[:a], shapes[a:], method, 49999, 0)
     assert abs(result.pvalue - np.mean(values >= values[0] - 1e-8 * abs(values[0]))) < 0.008

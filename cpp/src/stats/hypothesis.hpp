@@ -5,6 +5,7 @@
 
 #include "kendall_ext/linear_model.hpp"
 #include "stats/projection.hpp"
+#include "stats/spread_shrinkage.hpp"
 
 namespace kendall_ext {
 
@@ -16,6 +17,7 @@ struct Hypothesis {
   std::vector<double> intercept = {};  ///< What the constant vector became, if rows were weighted.
   Cells cells = {};
   double negligible = 0;  ///< A sum of squares that is rounding error.
+  Spreads spreads = Spreads::unknown;
 };
 
 struct Draws {

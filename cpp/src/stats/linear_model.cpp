@@ -46,6 +46,7 @@ class Tester {
                           .negligible = negligible_};
     if (fit_.is_whitened()) {
       hypothesis.intercept.assign(model[0], model[1]);
+      hypothesis.spreads = Spreads::modelled;
     } else {
       hypothesis.cells = cells;
     }

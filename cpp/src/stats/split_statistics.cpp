@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "stats/basis.hpp"
+#include "stats/spread_shrinkage.hpp"
 #include "support/checks.hpp"
 
 namespace kendall_ext {
@@ -109,8 +110,8 @@ class Goodall : public SplitStatistic {
 };
 
 /// The score compares the squared sum of the group with an estimate of its mean under the null
-/// hypothesis, which is unbiased whatever the two spreads are. Without pairs, it rises with Welch's
-/// statistic.
+/// hypothesis, which is unbiased whatever the two spreads are. Without pairs it would rise with
+/// Welch's statistic, but that the estimate is shrunk toward the one for equal spreads.
 class Welch final : public Goodall {
  public:
   Welch(MatrixView logs, Index size, std::span<const Index> paired, const DenseAlgebra& algebra)
@@ -132,13 +133,22 @@ class Welch final : public Goodall {
     const double outside = a * (a - b / (count - 1)) / (count * (count - 2));
     base_ += outside * (1 - of_pairs);
     slope_ = inside - outside;
+    if (n_pairs > 0) return;
+    pooled_mean_ = base_ + slope_ * a / count;
+    const double imbalance = (b - a) * (b - a) / (a * b * count);
+    const double deviation = length_noise(logs, algebra) / ((count - 2) * contrast_scale());
+    shrinkage_ = {imbalance, 1, deviation, Spreads::unknown};
   }
 
   void score(std::span<const Index> groups, double bar, double* out) const override {
     Goodall::score(groups, bar, out);
     for (Index at = 0; at < std::ssize(groups); at += group_size(), ++out) {
-      const double square = *out / contrast_scale();
-      *out = square / (square + base_ + slope_ * share_of(groups.subspan(at, group_size())));
+      const double share = share_of(groups.subspan(at, group_size()));
+      const double mean = base_ + slope_ * share;
+      const double excess =
+          *out / contrast_scale() - mean + shrinkage_.ignored(mean - pooled_mean_);
+      const double divisor = shrinkage_.divisor(std::max(mean, kLeastMean), pooled_mean_);
+      *out = excess / (std::abs(excess) + divisor);
     }
   }
 
@@ -156,6 +166,8 @@ class Welch final : public Goodall {
   }
 
  private:
+  static constexpr double kLeastMean = 1e-14;  // Of the total: the rest is rounding error.
+
   [[nodiscard]] double share_of(std::span<const Index> group) const {
     double sum = 0;
     for (const Index member : group) sum += shares_[member];
@@ -165,6 +177,8 @@ class Welch final : public Goodall {
   Values shares_;  ///< Each unpaired row's share of the total sum of squares.
   double base_ = 0;
   double slope_ = 0;
+  double pooled_mean_ = 1;  ///< For rows of one length. Without shrinkage it plays no part.
+  SpreadShrinkage shrinkage_;
 };
 
 /// On the doubly centred kernel matrix, the sums within one group, within the other and between

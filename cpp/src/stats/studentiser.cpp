@@ -108,7 +108,7 @@ double excess_variance(const Basis& tested, const Basis& nuisance, const Values&
 }  // namespace
 
 Studentiser::Studentiser(const Basis& tested, const Basis& nuisance, bool centred, const Values& w,
-                         Sums unmoved, const DenseAlgebra& algebra)
+                         Sums unmoved, double noise, Spreads spreads, const DenseAlgebra& algebra)
     : q_(static_cast<double>(tested.rank())) {
   const auto n = static_cast<double>(tested.length());
   const auto r = static_cast<double>(nuisance.rank());
@@ -122,6 +122,7 @@ Studentiser::Studentiser(const Basis& tested, const Basis& nuisance, bool centre
   const Values h = tested.leverages();
   const double permuted_information = q_ - slope_ * (dot(h, h) - shift * q_);
   pooled_ = !(permuted_information > kLeastInformation * q_);
+  shrinkage_ = {dot(h, h) - q_ * q_ / n, q_, slope_ * noise * total / n, spreads};
   if (r == lost) {
     observed_ = permuted(unmoved);
     return;
@@ -135,17 +136,20 @@ Studentiser::Studentiser(const Basis& tested, const Basis& nuisance, bool centre
     return;
   }
   const double variance = excess_variance(tested, nuisance, a, w, algebra) / permuted_information;
-  observed_ = standardised(unmoved.ss - dot(a, w), variance * std::pow(1 - lost / n, 2));
+  observed_ = standardised(unmoved.ss, dot(a, w), q_ * total / (n - r),
+                           variance * std::pow(1 - lost / n, 2));
 }
 
 double Studentiser::permuted(Sums sums) const {
   if (pooled_) return sums.ss / (q_ * mean_square_);
-  return standardised(sums.ss - slope_ * sums.diagonal - offset_, sums.variance);
+  return standardised(sums.ss, slope_ * sums.diagonal + offset_, q_ * mean_square_, sums.variance);
 }
 
-double Studentiser::standardised(double excess, double variance) const {
+double Studentiser::standardised(double ss, double mean, double pooled_mean,
+                                 double variance) const {
+  const double excess = ss - mean + shrinkage_.ignored(mean - pooled_mean);
   const double least = kNoVariation * mean_square_ * mean_square_;
-  return 1 + excess / (q_ * std::sqrt(std::max(variance, least)));
+  return 1 + excess / shrinkage_.divisor(q_ * std::sqrt(std::max(variance, least)), pooled_mean);
 }
 
 }  // namespace kendall_ext

@@ -24,6 +24,7 @@ from .samples import (
     shapes_at,
     tangent_sample,
 )
+from .tip_errors import with_tip_errors
 from .trees import as_phylogeny, species_ids
 from .units import related_units
 
@@ -57,13 +58,18 @@ class ShapeAnova:
         ss_type: _core.SumOfSquares,
         draws: Permutations,
     ) -> None:
-        fit = _core.linear_anova(sample.logs, design, ss_type, *draws)
+        if design.groups is None or design.covariance is None:
+            fit = tests = _core.linear_anova(sample.logs, design, ss_type, *draws)
+        else:
+            fit = _core.linear_anova(sample.logs, design, ss_type, 1, draws.seed, draws.n_threads)
+            design = with_tip_errors(design, sample.logs, design.groups, design.covariance)
+            tests = _core.linear_anova(sample.logs, design, ss_type, *draws)
         names = [term.name for term in model.terms]
         df, ss = np.append(fit.df, fit.residual_df), np.append(fit.ss, fit.residual_ss)
         self.table = anova_table(
-            [*names, "Residuals"], df, ss, fit.total_ss, fit.f, fit.z, fit.pvalue
+            [*names, "Residuals"], df, ss, fit.total_ss, fit.f, tests.z, tests.pvalue
         )
-        self.statistic, self.pvalue, self.mean = fit.f, fit.pvalue, sample.mean
+        self.statistic, self.pvalue, self.mean = fit.f, tests.pvalue, sample.mean
         self.tested_against = {
             term.name: _STRATA[stratum.name] if term.error_term is None else names[term.error_term]
             for term, stratum in zip(model.terms, fit.strata, strict=True)
@@ -228,7 +234,8 @@ def shape_anova(
     groups : array of shape (n,), optional
         Equal for related specimens. `find_replicates` adds equal ids and near-copies.
     tree : path, Newick text or DendroPy tree, optional
-        Fits the species' mean shapes by generalised least squares under Brownian motion.
+        Fits the species' mean shapes by generalised least squares under Brownian motion. The
+        tests also allow for an error in each species' mean.
     ids : array of shape (n,), optional
         By default those of X. With a tree, they name each specimen's tip.
     n_permutations : int

@@ -13,8 +13,9 @@ from .._geometry.maps import frechet_mean
 from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_floats, as_rows, as_shapes
 from .._support.errors import renumbered
-from .._support.iteration import mean_options, permutation_seed, warn_unless
-from .._support.parameters import Seed, integer
+from .._support.iteration import mean_options, warn_unless
+from .._support.parameters import Seed
+from .samples import permutations
 from .units import related_units
 
 
@@ -114,19 +115,14 @@ class GeodesicRegression(ShapeEstimator):
 
         `groups` is equal for related specimens, as in `find_replicates`. Only ``pvalue_`` uses it.
         """
-        count = integer(self.n_permutations, "n_permutations", minimum=0)
+        count, seed, n_threads = permutations(
+            self.n_permutations, self.random_state, self.n_jobs, optional=True
+        )
         search = mean_options(self.tol, self.max_iter, self._equivalence)
         covariates = self._covariates(X, reset=True)
         shapes = self._responses(y, len(covariates))
-        seed, units = 0, None
-        if count:
-            seed, units = (
-                permutation_seed(self.random_state),
-                self._units(covariates, y, shapes, groups),
-            )
-        fit = _core.geodesic_regression(
-            covariates, shapes, count, seed, search, units, self._threads
-        )
+        units = self._units(covariates, y, shapes, groups) if count else None
+        fit = _core.geodesic_regression(covariates, shapes, count, seed, search, units, n_threads)
         self.intercept_, self.coef_ = fit.intercept, fit.slopes
         self.covariate_mean_ = fit.covariate_mean
         self.r2_, self.pvalue_, self.n_iter_ = fit.r_squared, fit.pvalue, fit.n_iter

@@ -22,9 +22,12 @@ class Permutations(NamedTuple):
     n_threads: int
 
 
-def permutations(n_permutations: Any, random_state: Seed, n_jobs: Any) -> Permutations:
-    count = integer(n_permutations, "n_permutations", minimum=1)
-    return Permutations(count, permutation_seed(random_state), threads(n_jobs))
+def permutations(
+    n_permutations: Any, random_state: Seed, n_jobs: Any, *, optional: bool = False
+) -> Permutations:
+    """An `optional` test may have no permutations, and then draws nothing from `random_state`."""
+    count = integer(n_permutations, "n_permutations", minimum=0 if optional else 1)
+    return Permutations(count, permutation_seed(random_state) if count else 0, threads(n_jobs))
 
 
 def tangent_sample(

@@ -10,16 +10,9 @@ from .._estimator.guards import require_what_is_weighted
 from .._geometry.replicates import encode, known_groups
 from .._support.arrays import Floats, Indices, as_shapes
 from .._support.errors import renumbered
-from .._support.iteration import permutation_seed, warn_unless
-from .._support.parameters import (
-    Seed,
-    as_equivalence,
-    integer,
-    kernel_options,
-    member,
-    threads,
-)
-from .samples import as_column
+from .._support.iteration import warn_unless
+from .._support.parameters import Seed, as_equivalence, kernel_options, member
+from .samples import as_column, permutations
 from .units import related_units
 
 
@@ -121,12 +114,12 @@ def two_sample_test(
     """
     samples = as_shapes(X, "X", n_dim)[0], as_shapes(Y, "Y", n_dim)[0]
     equivalence = as_equivalence(allow_reflection, size_weight, orientation_weight, up)
-    n_threads = threads(n_jobs)
+    count, seed, n_threads = permutations(n_permutations, random_state, n_jobs)
     result = _core.two_sample_test(
         *samples,
         member(method, "method", _core.TwoSampleMethod),
-        integer(n_permutations, "n_permutations", minimum=1),
-        permutation_seed(random_state),
+        count,
+        seed,
         kernel_options(kernel, gamma, degree, coef0, equivalence),
         _related((X, Y), samples, groups, equivalence, n_threads),
         n_threads,
