@@ -74,6 +74,11 @@ bool needs_root(const Formula& formula, Index m) {
          (m != 2 || formula.equivalence.allow_reflection);
 }
 
+/// The root gives a pose's thin axes as much weight as its long one, and those vary the most.
+Index frame_size(Index depth, Index m, bool root) {
+  return std::min(depth, (root && m <= 3 ? 3 : 2) * m);
+}
+
 Index sketch_width(Index depth, Index m) {
   const Index dimension = std::max<Index>(ShapeSpace{depth + 1, m}.dimension(), 1);
   return dimension > kLargestWholeSketch ? kPartialSketch : round_up(dimension, simd::kScanStep);
@@ -86,7 +91,7 @@ Sketch::Sketch(const Records& shapes, const Formula& formula, Runner& runner)
       m_(shapes.m()),
       measure_(formula.measure),
       root_(needs_root(formula, m_)),
-      frame_size_(std::min(depth_, 2 * m_)),
+      frame_size_(frame_size(depth_, m_, root_)),
       n_minors_(root_ || formula.equivalence.allow_reflection ? 0 : count_minors(m_, frame_size_)),
       length_((frame_size_ + n_minors_) * depth_),
       width_(sketch_width(depth_, m_)) {

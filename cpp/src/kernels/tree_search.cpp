@@ -139,7 +139,10 @@ std::uint32_t search_tree(const SketchTree& tree, const Records& shapes, const F
                           Index most_shapes, Runner& runner) {
   static_assert(kTileRows <= 32, "The queries are the bits of a word.");
   const Index count = std::ssize(rows);
-  const Index n_seeds = 1 + kSeedsPerNeighbor * lists[0].size() / kLeafSize;
+  // The deeper the tree, the likelier it is that a split parts a query from its neighbours.
+  const Index depth = std::bit_width(static_cast<std::uint64_t>(tree.n_leaves()));
+  const Index n_seeds =
+      std::max<Index>(1, depth / 2 - 2) + kSeedsPerNeighbor * lists[0].size() / kLeafSize;
   if (n_seeds > std::min(SketchTree::kMostLeaves, tree.n_leaves() / 2)) return ~0U;
   const Index most_leaves = most_shapes / kLeafSize + 2;  // One of them may be nearly empty.
   const bool limited = most_leaves < tree.n_leaves();

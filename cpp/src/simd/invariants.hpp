@@ -44,7 +44,8 @@ inline void invariants_of(const Invariants& task, Index first) {
   }
   if (task.root) take_root(z, depth, m);
 
-  Vec inside[2 * kRoom<M> * kRoom<M>];  // UᵀZ for the frame U, row-major (frame_size, m).
+  // UᵀZ for the frame U, row-major (frame_size, m).
+  Vec inside[(M ? 3 : 2) * kRoom<M> * kRoom<M>];
   for (Index j = 0; j < task.frame_size; ++j) {
     Vec sums[kRoom<M>] = {};
     for (Index i = 0; i < depth; ++i) {

@@ -19,12 +19,12 @@ struct Invariants {
   const double* const* records;
   Index count;
   const double* frame;  ///< Row-major (frame_size, depth). Its rows are orthonormal or 0.
-  Index frame_size;
-  bool root;         ///< Whether to take the square root of ZZᵀ.
-  Index n_minors;    ///< The number of blocks of minors: 0, or as Sketch counts them.
-  double* scratch;   ///< Aligned room for 2·depth·m·kMaxLanes.
-  double* out;       ///< Row-major ((frame_size + n_minors)·depth, out_stride).
-  Index out_stride;  ///< At least `count`, rounded up to kMaxLanes.
+  Index frame_size;     ///< At most 3m, and beyond 3-D at most 2m.
+  bool root;            ///< Whether to take the square root of ZZᵀ.
+  Index n_minors;       ///< The number of blocks of minors: 0, or as Sketch counts them.
+  double* scratch;      ///< Aligned room for 2·depth·m·kMaxLanes.
+  double* out;          ///< Row-major ((frame_size + n_minors)·depth, out_stride).
+  Index out_stride;     ///< At least `count`, rounded up to kMaxLanes.
 };
 
 /// Rules out, in single precision, pairs of some rows and some panels in 2-D or 3-D.

@@ -31,6 +31,8 @@ _FAST_RISES = (
 )  # Long steps must be nearly straight, as species in a tree's order are not.
 _WHOLE_RISE = 1.6  # Over all lags.
 _CLEAR_Z = 2.5  # Standard deviations above a half, for the share of rows that lie between.
+# A first look at 100 rows, with laxer bounds than _SLOW and _CLEAR_Z, dismisses most data.
+_GLANCE = (100, 0.35, -1.5)
 _ROUNDING = 1e-9  # Added to distances, so that copies have a rise of 1.
 _FEWEST_RECORDINGS = 3  # One each for the outer test, the inner test and training.
 _LARGEST_SHARE = 0.6  # Of its class. Holding out a larger recording leaves too little to learn.
@@ -47,11 +49,11 @@ def _firsts(opens: Mask) -> Indices:
     return np.maximum.accumulate(np.where(opens, np.arange(len(opens)), 0))
 
 
-def _thinned(rows: Indices) -> Indices:
+def _thinned(rows: Indices, most: int = _MOST_PAIRS) -> Indices:
     """A bounded sample, out of step with any period of the rows."""
-    if len(rows) <= _MOST_PAIRS:
+    if len(rows) <= most:
         return rows
-    return np.sort(np.random.default_rng(0).choice(rows, _MOST_PAIRS, replace=False))
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def _median(values: Floats) -> float:
@@ -71,26 +73,30 @@ def find_recordings(
         near, far = (apart(starts, starts + step) + _ROUNDING for step in (lag, 2 * lag))
         return _median(far / near)
 
-    def betweenness() -> float:
-        """By how many standard deviations more than half of the rows lie between."""
-        starts = _thinned(
-            np.flatnonzero((labels[:-2] == labels[1:-1]) & (labels[:-2] == labels[2:]))
-        )
-        if len(starts) < _FEWEST_PAIRS:
-            return -np.inf
-        steps = np.maximum(apart(starts, starts + 1), apart(starts + 1, starts + 2))
-        return float(
-            np.sum(np.sign(apart(starts, starts + 2) - steps - _ROUNDING)) / np.sqrt(len(starts))
+    def look(most: int) -> tuple[float, float, float, float]:
+        """The usual step, the distance between unrelated rows, the rise from lag 1 to 2, and by
+        how many standard deviations more than half of the rows within a class lie between."""
+        rows = _thinned(np.arange(n - 2), most)
+        ends = np.concatenate([rows + 1, rows + 2, rows + 2, (rows + n // 2) % n])
+        starts = np.concatenate([rows, rows + 1, rows, rows])
+        first, second, both, far = apart(starts, ends).reshape(4, -1)
+        inner = (labels[rows] == labels[rows + 1]) & (labels[rows] == labels[rows + 2])
+        signs = np.sign(both - np.maximum(first, second) - _ROUNDING)[inner]
+        between = signs.sum() / np.sqrt(len(signs)) if len(signs) >= _FEWEST_PAIRS else -np.inf
+        return (
+            _median(first),
+            _median(far),
+            _median((both + _ROUNDING) / (first + _ROUNDING)),
+            float(between),
         )
 
     if n < _FEWEST_PAIRS + 2:
         return None
-    rows = _thinned(np.arange(n - 2))
-    step, spread = _median(apart(rows, rows + 1)), _median(apart(rows, (rows + n // 2) % n))
+    for most, slowest, least_z in (_GLANCE, (_MOST_PAIRS, _SLOW, _CLEAR_Z)):
+        step, spread, first_rise, between = look(most)
+        if step >= slowest * spread and between <= least_z and first_rise < _FAST_RISES[0]:
+            return None
     slow = step < _SLOW * spread
-    between = betweenness()
-    if not slow and between <= _CLEAR_Z and rise(rows, 1) < _FAST_RISES[0]:
-        return None
     # One stray frame is no cut: the rows on either side of it must be far apart too.
     cut = max(_CUT * spread, _JUMP * step)
     opens = _core.distance(shapes[:-1], shapes[1:], options, n_threads) > cut
