@@ -39,12 +39,23 @@ float bar_for(const Formula& formula, const Records& shapes, const double* recor
   }
 }
 
+/// A distance that `rank` of these are below, and few more. It spares a new list most of its moves.
+double first_radius(const double* distances, Index count, Index rank) {
+  constexpr float kFar = std::numeric_limits<float>::infinity();
+  if (count < 4 * rank) return kFar;
+  std::array<float, kBlockColumns + kGroup> rounded;
+  for (Index c = 0; c < count; ++c) rounded[c] = static_cast<float>(distances[c]);
+  std::fill_n(&rounded[count], kGroup, kFar);
+  return std::nextafter(simd::search_routines().cutoff(rounded.data(), count, rank), kFar);
+}
+
 void offer_all(const double* distances, Index begin, Index count, NearestList& list) {
-  double radius = list.radius();
+  // One of the nearest may be the shape that is skipped.
+  double radius = begin == 0 ? first_radius(distances, count, list.size() + 1) : list.radius();
   for (Index c = 0; c < count; ++c) {
     if (distances[c] >= radius) continue;  // An equal one has a higher index.
     list.offer(distances[c], begin + c);
-    radius = list.radius();
+    radius = std::min(radius, list.radius());
   }
 }
 

@@ -72,6 +72,11 @@ def neighborhoods(shapes: Floats, equivalence: _core.Equivalence, n_threads: int
     gaps = first.distances[:, :-1] < WEAKEST_GAP * first.distances[:, 1:]
     before_gap = np.logical_or.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
     second = search(np.setdiff1d(first.neighbors[:, :-1][before_gap], first.rows))
-    order = np.argsort(np.concatenate([first.rows, second.rows]))
-    rows, distances, neighbors = (np.concatenate([first[i], second[i]])[order] for i in range(3))
-    return Neighborhoods(rows, distances, neighbors, sample.distances)
+    rows = np.concatenate([first.rows, second.rows])
+    order = np.argsort(rows)
+    return Neighborhoods(
+        rows[order],
+        np.concatenate([first.distances, second.distances])[order],
+        np.concatenate([first.neighbors, second.neighbors])[order],
+        sample.distances,
+    )
