@@ -42,6 +42,28 @@ void distances_and_neighbors_agree(const Sample& sample, Metric metric) {
   CHECK(std::abs(index.query_self(1).distances[0] - row[1]) < 1e-11);
 }
 
+void tree_agrees_with_all_pairs(const Sample& sample, Metric metric) {
+  constexpr Index kQueries = 5;
+  constexpr Index kNeighbors = 3;
+  const ShapesView shapes = sample.view();
+  std::vector<double> matrix(kQueries * sample.n);
+  pairwise_distances(shapes.slice(0, kQueries), shapes, {metric}, matrix);
+  const NeighborIndex index(shapes, {metric});
+  const Neighbors found = index.query(shapes.slice(0, kQueries), kNeighbors);
+  const std::vector<Index> members{4, 3, 2, 1, 0};
+  const Neighbors others = index.query_members(members, 1);
+  const Neighbors rough = index.query_members(members, 1, 0);
+  for (Index i = 0; i < kQueries; ++i) {
+    const std::span row = std::span(matrix).subspan(i * sample.n, sample.n);
+    std::ranges::sort(row);
+    CHECK(close(std::span(found.distances).subspan(i * kNeighbors, kNeighbors),
+                row.first(kNeighbors), 0));
+    CHECK(others.distances[members[i]] == row[1]);
+    CHECK(rough.distances[members[i]] >= row[1] && std::isfinite(rough.distances[members[i]]));
+  }
+  CHECK(std::ranges::all_of(index.closeness(), [](double x) { return x >= 0 && x <= 1; }));
+}
+
 void expansion_equals_matrix_product(Index outputs) {
   const Sample sample(530, 5, 3);
   const Kernel kernel = fit_kernel(sample.view(), {.size_weight = 0.5});
@@ -76,6 +98,10 @@ void preshapes_and_bad_input() {
 }  // namespace
 
 void test_kernels() {
+  for (const Metric metric : {Metric::riemannian, Metric::embedding}) {
+    for (const Index m : {2, 3, 4}) tree_agrees_with_all_pairs(Sample(833, 7, m), metric);
+    tree_agrees_with_all_pairs(Sample(752, 7, 3), metric);  // No tree, but the sieve.
+  }
   for (const Index m : {1, 2, 3, 4, 5, 7, 16}) {
     for (const Index k : {Index{3}, m + 3}) {
       const Sample sample(m < 16 ? 37 : 7, k, m);

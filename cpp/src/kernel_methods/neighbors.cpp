@@ -124,15 +124,25 @@ Neighbors NeighborIndex::query_members(std::span<const Index> members, Index n_n
   check_non_negative(static_cast<double>(most), "most_shapes");
   Neighbors result = allocate(std::ssize(members), n_neighbors, n - 1);
   Runner runner(execution);
+  const std::vector<Index> order = search.by_locality(members);
   const double flops = search.panels().flops() * static_cast<double>(n * kTileRows);
   runner.parallel_for(ceil_div(std::ssize(members), kTileRows), flops, [&](Index strip, int) {
     const Index first = strip * kTileRows;
-    const std::span some = members.subspan(first, std::min(kTileRows, std::ssize(members) - first));
+    const Index count = std::min(kTileRows, std::ssize(members) - first);
+    std::array<Index, kTileRows> own{};
     std::array<const double*, kTileRows> rows{};
-    for (Index r = 0; r < std::ssize(some); ++r) rows[r] = search.records()[some[r]];
-    search.find(std::span(rows).first(some.size()), n_neighbors, {some, most},
-                &result.indices[first * n_neighbors], &result.distances[first * n_neighbors],
-                runner);
+    for (Index r = 0; r < count; ++r) {
+      own[r] = members[order[first + r]];
+      rows[r] = search.records()[own[r]];
+    }
+    Neighbors found = allocate(count, n_neighbors, n - 1);
+    search.find(std::span(rows).first(count), n_neighbors, {own, most}, found.indices.data(),
+                found.distances.data(), runner);
+    for (Index r = 0; r < count; ++r) {
+      const Index to = order[first + r] * n_neighbors;
+      std::copy_n(&found.indices[r * n_neighbors], n_neighbors, &result.indices[to]);
+      std::copy_n(&found.distances[r * n_neighbors], n_neighbors, &result.distances[to]);
+    }
   });
   return result;
 }

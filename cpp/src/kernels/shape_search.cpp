@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/tree_search.hpp"
 #include "support/scratch.hpp"
@@ -127,6 +128,18 @@ ShapeSearch::ShapeSearch(ShapesView shapes, const Formula& formula, Runner& runn
   if (shapes.n >= kFewestShapes) {
     tree_.emplace(records_, formula, runner);
   }
+}
+
+std::vector<Index> ShapeSearch::by_locality(std::span<const Index> members) const {
+  std::vector<Index> order(members.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!tree_) return order;
+  std::vector<Index> leaves(records_.size());
+  for (Index i = 0; i < records_.size(); ++i) {
+    leaves[tree_->shape_at(i / simd::kLeafSize, i % simd::kLeafSize)] = i / simd::kLeafSize;
+  }
+  std::ranges::sort(order, {}, [&](Index position) { return leaves[members[position]]; });
+  return order;
 }
 
 void ShapeSearch::find(std::span<const double* const> rows, Index n_neighbors, const Scope& scope,

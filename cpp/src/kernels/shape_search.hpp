@@ -2,6 +2,7 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "kernels/sketch_tree.hpp"
 
@@ -28,6 +29,10 @@ class ShapeSearch {
   [[nodiscard]] const Records& records() const { return records_; }
   [[nodiscard]] const Panels& panels() const { return panels_; }
   [[nodiscard]] const std::optional<SketchTree>& tree() const { return tree_; }
+
+  /// The positions in a list of its own shapes, in an order in which successive ones are alike.
+  /// Searched together, those read the same parts of the tree.
+  [[nodiscard]] std::vector<Index> by_locality(std::span<const Index> members) const;
 
   /// Writes the row-major (rows.size(), n_neighbors) neighbours of at most kTileRows records,
   /// nearest first. Of equally distant shapes, the first is nearer. It takes only scratch memory.
