@@ -40,6 +40,7 @@ struct StackSummary {
   /// The resampled frames' distance from their mean pose over their centroid size, both as root
   /// mean squares, before the gain.
   double motion = 0;
+  bool bridged = false;  ///< Whether anything was missing from the first to the last detection.
 };
 
 /// @throws std::invalid_argument naming the first option that is out of range.

@@ -200,21 +200,21 @@ void restore_unseen(const double* seen, Index kept, Index k, Index m, std::span<
   }
 }
 
-/// Stacks a clip whose first and last frames are detected, and returns its motion.
+/// Stacks a clip whose first and last frames are detected.
 template <Index kDim>
-double stack_trimmed(ShapesView clip, bool all_detected, const StackOptions& options,
-                     const Scratch& scratch, std::span<double> out) {
+StackSummary stack_trimmed(ShapesView clip, Index detected, const StackOptions& options,
+                           const Scratch& scratch, std::span<double> out) {
   const Stacker<kDim> whole(clip, options, scratch);
-  if (all_detected && whole.find_centroids()) return whole.stack(out.data());
+  if (detected == clip.n && whole.find_centroids()) return {detected, whole.stack(out.data())};
   const ShapesView bridged = bridge_gaps(clip, scratch.bridged, scratch.centroids, scratch.seen);
   const Stacker<kDim> stacker(bridged, options, scratch);
   if (!stacker.find_centroids()) {
     std::ranges::fill(out, kMissing);
-    return kMissing;
+    return {detected, kMissing, true};
   }
   const double motion = stacker.stack(out.data());
   if (bridged.k < clip.k) restore_unseen(scratch.seen, bridged.k, clip.k, clip.m, out);
-  return motion;
+  return {detected, motion, true};
 }
 
 void refuse_infinity(ShapesView clip, Index index) {
@@ -265,7 +265,7 @@ StackSummary stack_clip(ShapesView clip, const StackOptions& options, std::span<
   const auto stack = clip.m == 2   ? stack_trimmed<2>
                      : clip.m == 3 ? stack_trimmed<3>
                                    : stack_trimmed<0>;
-  return {detected, stack(clip, detected == clip.n, options, Scratch(scratch.data(), clip), out)};
+  return stack(clip, detected, options, Scratch(scratch.data(), clip), out);
 }
 
 void stack_clips(std::span<const ShapesView> clips, const StackOptions& options,
@@ -290,10 +290,10 @@ void stack_clips(std::span<const ShapesView> clips, const StackOptions& options,
   runner.parallel_ranges(n, flops, [&](Index begin, Index end) {
     std::vector<double> scratch;
     for (Index i = begin; i < end; ++i) {
-      refuse_infinity(clips[i], i);
       scratch.resize(std::max(std::ssize(scratch), stack_scratch_size(clips[i].n, k, m)));
       const StackSummary summary =
           stack_clip(clips[i], options, scratch, out.subspan(i * width, width));
+      if (summary.bridged || summary.detected_frames < clips[i].n) refuse_infinity(clips[i], i);
       if (summary.detected_frames == 0) {
         fail_specimen("X", i, "is a clip without a detection in any frame.");
       }
