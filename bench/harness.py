@@ -52,6 +52,7 @@ class Bench:
     data: Path | None = None  # A folder of real data sets, NAME.npz with X and y.
     geomstats: Path | None = None  # A Python that can import geomstats.
     only: str = ""  # A regular expression for the work to run.
+    earlier: Path | None = None  # A folder that holds the package built at commit 213d3c6.
     disagreements: list[str] = field(default_factory=list)
 
     def wants(self, work: str) -> bool:
