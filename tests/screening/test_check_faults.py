@@ -3,49 +3,17 @@
 import subprocess
 import sys
 from argparse import Namespace
-from itertools import combinations
 
 import numpy as np
 import pytest
 
 import kendall_ext as ke
+from helpers.faults import grave, hands, named, skulls
 from helpers.reference import labelled_shapes, mirrored, reposed
-from kendall_ext._screening import linkage
 from kendall_ext.cli import check
 from kendall_ext.cli.arguments import build_parser
 
 FIRST_FORMAT = ("landmarks", "n_landmarks", "mean", "exemplars", "typical", "limit")
-
-
-def skulls(n=40, k=15, m=3, seed=1):
-    """Rigid shapes of about one size, away from the origin."""
-    template, rng = (
-        np.random.default_rng(seed).normal(size=(k, m)),
-        np.random.default_rng([seed, n]),
-    )
-    X = ke.preshape(reposed(template + rng.normal(0, 0.04, (n, k, m))))
-    return 100 * rng.lognormal(0, 0.1, (n, 1, 1)) * X + 200
-
-
-def hands(rng, n):
-    """One gesture of a jointed hand with 21 landmarks, held with a long-tailed error."""
-    bends = rng.choice([0.1, 0.6, 1.2], 5)[:, None] + rng.normal(0, 0.1, (5, 3))
-    bends = bends + rng.lognormal(-2.5, 0.6, (n, 1, 1)) * rng.normal(size=(n, 5, 1))
-    angles, fan = np.cumsum(bends, axis=2), np.array([-0.9, -0.3, 0, 0.25, 0.5])
-    ray = np.stack([np.sin(fan), np.cos(fan), 0 * fan], axis=1)[:, None]
-    bones = np.cos(angles)[..., None] * ray + np.sin(angles)[..., None] * [0, 0, 1]
-    knuckles = np.broadcast_to(ray * np.array([0.4, 1, 1, 0.95, 0.9])[:, None, None], (n, 5, 1, 3))
-    steps = np.concatenate([knuckles, bones * np.array([0.4, 0.25, 0.2])[:, None]], axis=2)
-    X = np.concatenate([np.zeros((n, 1, 3)), np.cumsum(steps, axis=2).reshape(n, 20, 3)], axis=1)
-    return X + rng.normal(0, 0.01, X.shape)
-
-
-def named(report, *kinds):
-    return [(f.index, f.landmarks) for f in report.of_kind(*kinds)]
-
-
-def grave(report):
-    return [(f.kind, f.index) for f in report if f.grave]
 
 
 def checked(X, stored, m=3):
@@ -177,104 +145,6 @@ def test_swaps_and_mirror_images_are_found_among_hands():
         faults = grave(ke.check_landmarks(X))
         found.append([("mirrored", 0) in faults, ("swapped", 1) in faults])
     assert (np.mean(found, axis=0) >= 0.9).all()
-
-
-def gestures(rng, n=45):
-    """Five gestures, photographed from all sides."""
-    X = np.concatenate([hands(rng, n // 5) for _ in range(5)])
-    return rng.permutation(reposed(X, resize=False)[..., :2])
-
-
-@pytest.mark.parametrize(("count", "stored"), [(1, False), (7, False), (7, True)])
-def test_swaps_are_found_among_unlike_hands(count, stored):
-    rng, found, others = np.random.default_rng(0), [], []
-    for _ in range(30):
-        X, pair = gestures(rng, 90), np.sort(rng.choice(21, 2, replace=False))
-        reference = ke.check_landmarks(X[45:], allow_reflection=True).reference if stored else None
-        X[:count, pair] = X[:count, pair[::-1]]
-        report = ke.check_landmarks(X[:45], reference=reference, allow_reflection=True)
-        found += [(i, tuple(pair)) in named(report, "swapped") for i in range(count)]
-        others.append(any(index >= count for _, index in grave(report)))
-    assert np.mean(found) >= 0.8
-    assert np.mean(others) <= 0.05
-
-
-@pytest.mark.parametrize("stored", [False, True])
-def test_mirror_images_are_found_among_hands_that_are_all_unlike(stored):
-    rng, found, others = np.random.default_rng(0), [], []
-    for _ in range(20):
-        X = np.concatenate([hands(rng, 1) for _ in range(90)]) * [1, 1, 0.3]  # A tracker's depth.
-        reference = ke.check_landmarks(X[45:]).reference if stored else None
-        X[0] = mirrored(X[0])
-        faults = grave(ke.check_landmarks(X[:45], reference=reference))
-        found.append(("mirrored", 0) in faults)
-        others.append(any(index > 0 for _, index in faults))
-    assert np.mean(found) >= 0.75
-    assert np.mean(others) <= 0.05
-
-
-def test_the_best_swap_is_that_of_a_search_with_refits():
-    Z = ke.preshape(gestures(np.random.default_rng(0), 15))
-    precision, swaps = linkage._held_out(Z, Z)
-    for i, shape in enumerate(Z[:3]):
-        without = np.linalg.inv(np.linalg.inv(precision) - shape @ shape.T)
-        misfits = {}
-        for a, b in combinations(range(21), 2):
-            tried = shape.copy()
-            tried[[a, b]] = shape[[b, a]]
-            misfits[a, b] = np.trace(tried.T @ without @ tried)
-        assert swaps.before[i] == pytest.approx(np.trace(shape.T @ without @ shape))
-        assert swaps.after[i] == pytest.approx(min(swaps.before[i], *misfits.values()))
-
-
-def test_a_shared_displacement_is_found_among_unlike_hands():
-    rng = np.random.default_rng(0)
-    for landmark in range(21):
-        X = gestures(rng)
-        X[:7, landmark, 0] += 2 * ke.centroid_size(X[:7])
-        report = ke.check_landmarks(X, allow_reflection=True)
-        assert named(report, "displaced") == [(i, (landmark,)) for i in range(7)]
-
-
-@pytest.mark.parametrize("factor", [10, 0.1])
-@pytest.mark.parametrize("start", [0, 20, 40])
-def test_a_batch_in_another_unit_is_found_among_sizes_that_overlap_it(start, factor):
-    rng, X, batch = np.random.default_rng(0), ke.preshape(skulls(60)), set(range(start, start + 20))
-    wrong = []
-    for _ in range(15):
-        sizes = rng.lognormal(0, 0.6, (60, 1, 1))
-        sizes[start : start + 20] *= factor
-        wrong.append(len(batch ^ {i for i, _ in named(ke.check_landmarks(X * sizes), "rescaled")}))
-    assert np.mean(wrong) < 2
-
-
-def test_a_file_in_another_unit_shows_against_a_reference_of_a_wide_range():
-    X = skulls(100) * np.random.default_rng(0).lognormal(0, 0.7, (100, 1, 1))
-    reference = ke.check_landmarks(X[:60]).reference
-    assert ke.check_landmarks(X[60:], reference=reference).ok
-    assert ke.check_landmarks(10 * X[60:], reference=reference).counts["rescaled"] >= 38
-
-
-def test_specimens_in_the_order_of_their_growth_are_no_batch():
-    rng, X = np.random.default_rng(0), skulls(60)
-    for _ in range(10):
-        sizes = np.sort(300 ** rng.random(60))
-        assert "rescaled" not in ke.check_landmarks(X * sizes[:, None, None]).counts
-
-
-def test_a_reference_without_links_gives_no_findings_that_came_with_them():
-    X = gestures(np.random.default_rng(1), 90)
-    reference = ke.check_landmarks(X[45:], allow_reflection=True).reference
-    older = {name: value for name, value in reference.items() if name != "links"}
-    X[:45, [5, 6]] = X[:45, [6, 5]]
-    new, old = (
-        ke.check_landmarks(X[:45], reference=given, allow_reflection=True)
-        for given in (reference, older)
-    )
-    assert len(old.of_kind("swapped")) < 15 < len(new.of_kind("swapped"))
-    assert old.reference.keys() == older.keys()
-    with pytest.raises(ValueError, match="reference must be"):
-        ke.check_landmarks(X, reference=reference | {"links": np.eye(3)})
 
 
 def test_labels_keep_a_rare_class_from_being_outliers():
