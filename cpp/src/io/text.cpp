@@ -75,6 +75,38 @@ Index line_at(std::string_view text, Index offset) {
   return line;
 }
 
+// The method of Eisel and Lemire (2021), with a 64-bit reciprocal.
+bool divide_by_power_of_ten(std::uint64_t digits, Index power, double& value) {
+  __extension__ using Wide = unsigned __int128;
+  struct Reciprocal {
+    std::uint64_t mantissa;  // ⌊2^shift/10^power⌋, with its top bit set.
+    int shift;
+  };
+  static constexpr auto kReciprocals = [] {
+    std::array<Reciprocal, kMostDigits + 1> table{};
+    std::uint64_t ten = 1;
+    for (Reciprocal& entry : table) {
+      const int shift = 63 + static_cast<int>(std::bit_width(ten - 1));
+      entry = {static_cast<std::uint64_t>((Wide{1} << static_cast<unsigned>(shift)) / ten), shift};
+      ten *= 10;
+    }
+    return table;
+  }();
+  if (digits == 0) return false;
+  const auto [mantissa, shift] = kReciprocals[power];
+  const auto zeros = static_cast<unsigned>(std::countl_zero(digits));
+  // The exact product, over 2⁶⁴, is at least this and less than 2 more. It has 63 or 64 bits.
+  const auto product = static_cast<std::uint64_t>(Wide{digits << zeros} * mantissa >> 64U);
+  const unsigned dropped = 10 + static_cast<unsigned>(product >> 63U);
+  const std::uint64_t half = std::uint64_t{1} << (dropped - 1);
+  const std::uint64_t rest = product & (2 * half - 1);
+  if (rest == half || rest == half - 1) return false;
+  const auto rounded = static_cast<std::int64_t>((product >> dropped) + (rest > half ? 1 : 0));
+  const auto biased_exponent = static_cast<std::uint64_t>(1023 + 64 - shift) + dropped - zeros;
+  value = static_cast<double>(rounded) * std::bit_cast<double>(biased_exponent << 52U);
+  return true;
+}
+
 const char* long_number(const char* begin, const char* end, double& value) {
 #if defined(__cpp_lib_to_chars) || defined(_WIN32)
   const auto [stop, error] = std::from_chars(begin, end, value);

@@ -43,6 +43,13 @@ struct Number {
 /// plain_number for a number with many digits or an exponent.
 const char* long_number(const char* begin, const char* end, double& value);
 
+/// The decimal digits that always fit in 64 bits.
+inline constexpr Index kMostDigits = 19;
+
+/// Writes digits/10^power, correctly rounded, for a power of at most kMostDigits. Returns false in
+/// the rare cases that lie too near the middle of two doubles to tell.
+bool divide_by_power_of_ten(std::uint64_t digits, Index power, double& value);
+
 /// The digits that start eight readable bytes.
 struct DigitRun {
   std::uint64_t value;
@@ -82,18 +89,30 @@ inline const char* plain_number(const char* begin, const char* end, double& valu
   const Index n_whole = p - first;
   Index n_decimals = 0;
   if (p != end && *p == '.') {
-    for (++p; p != end && is_digit(*p) && n_decimals < 16; ++p, ++n_decimals) {
+    ++p;
+    // Long fractions go eight digits at a time.
+    while (std::endian::native == std::endian::little && end - p >= 8 && is_digit(p[7]) &&
+           n_decimals < 16) {
+      const DigitRun run = digit_run(p);
+      if (run.size < 8) break;
+      digits = 100'000'000 * digits + run.value;
+      p += 8;
+      n_decimals += 8;
+    }
+    for (; p != end && is_digit(*p) && n_decimals <= kMostDigits; ++p, ++n_decimals) {
       digits = 10 * digits + (*p - '0');
     }
   }
   const Index n_digits = n_whole + n_decimals;
   if (n_digits == 0) return nullptr;
-  if (n_digits <= 15 && (p == end || (*p != 'e' && *p != 'E'))) {
+  if (p != end && (*p == 'e' || *p == 'E')) return long_number(begin, end, value);
+  if (n_digits <= 15) {
     value = static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[n_decimals];
-    if (first != begin) value = -value;
-    return p;
+  } else if (n_digits > kMostDigits || !divide_by_power_of_ten(digits, n_decimals, value)) {
+    return long_number(begin, end, value);
   }
-  return long_number(begin, end, value);
+  if (first != begin) value = -value;
+  return p;
 }
 
 }  // namespace kendall_ext::io
