@@ -87,6 +87,25 @@ void Horizontal::project(double* v) const {
   remove_turning(1, v, 4e-15 * length(v, rows_ * m_));
 }
 
+std::vector<double> Horizontal::vertical_basis() const {
+  const Index size = rows_ * m_;
+  std::vector<double> basis(base_, base_ + size);
+  const double share = 1 / std::sqrt(static_cast<double>(rows_));
+  for (Index p = 0; p < m_; ++p) {
+    for (Index i = 0; i < size; ++i) basis.push_back(i % m_ == p ? share : 0);
+    for (Index q = 0; q < p; ++q) {
+      if (spread_[p] + spread_[q] <= kNoSpread) continue;
+      const double scale = 1 / std::sqrt(spread_[p] + spread_[q]);
+      for (const double* row = principal_.data(); row < principal_.data() + size; row += m_) {
+        for (Index c = 0; c < m_; ++c) {
+          basis.push_back(scale * (row[p] * axes_[c * m_ + q] - row[q] * axes_[c * m_ + p]));
+        }
+      }
+    }
+  }
+  return basis;
+}
+
 double Horizontal::thickness() const {
   double least = 1;
   for (Index p = 0; p < m_; ++p) {

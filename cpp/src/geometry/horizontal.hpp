@@ -33,6 +33,14 @@ class Horizontal {
   /// A time within which the horizontal space changes smoothly when Z moves at this unit velocity.
   [[nodiscard]] double smooth_time(const double* velocity) const;
 
+  /// Orthonormal rows of rows·m numbers that span the parts which `project` drops.
+  [[nodiscard]] std::vector<double> vertical_basis() const;
+
+  /// The principal axes of Z, as the columns of an (m, m) matrix, and its squared extent along
+  /// each.
+  [[nodiscard]] const double* axes() const { return axes_.data(); }
+  [[nodiscard]] double spread(Index axis) const { return spread_[axis]; }
+
  private:
   const double* base_;
   Index rows_;

@@ -4,12 +4,14 @@
 
 #include "geometry/horizontal.hpp"
 #include "geometry/pairing.hpp"
+#include "geometry/transport_series.hpp"
 #include "kendall_ext/geometry.hpp"
 
 // Along the geodesic c(t) = Z cos t + U sin t, a parallel vector changes only as much as it must to
 // stay horizontal. Reflecting it in the horizontal space at the middle of each short step does that
 // to second order and keeps its length even beside a collinear shape, where the differential
 // equation is stiff. The error is even in the step, so Richardson extrapolation removes it.
+// Away from collinear shapes a Taylor series (transport_series.hpp) takes the same steps faster.
 // All change lies in the span of the columns of Z and U, so the steps work on 2m rows, not k.
 
 namespace kendall_ext {
@@ -34,10 +36,10 @@ double extrapolation_weight(Index level) {
 /// The shortest path between two preshapes.
 class Path {
  public:
-  Path(const ShapeSpace& space, const double* start, const double* end)
+  Path(const ShapeSpace& space, const double* start, const Horizontal& at_start, const double* end)
       : space_(space),
         start_(start),
-        at_start_(start, space.k, space.m),
+        at_start_(at_start),
         direction_(space.size()),
         basis_(2 * space.size()) {
     const Index size = space.size();
@@ -161,7 +163,15 @@ class Path {
     if (first > 0) remove_turning(first, 1, vectors);
     for (double t = first; t < last;) {
       for (Index i = 0; i < width(); ++i) velocity[i] = std::cos(t) * u_[i] - std::sin(t) * z_[i];
-      const double next = std::min(last, t + kStep * horizontal_at(t).smooth_time(velocity.data()));
+      const Horizontal& here = horizontal_at(t);
+      const double next = std::min(last, t + kStep * here.smooth_time(velocity.data()));
+      if (transport_by_series(here, point.data(), velocity.data(), 2 * space_.m, space_.m, next - t,
+                              vectors)) {
+        t = next;
+        if (t < last) followed.reset();
+        runner.checkpoint();
+        continue;
+      }
       Values limit(vectors.size());
       for (Index level = 1; level <= kLevels; ++level) {
         const double step = (next - t) / static_cast<double>(2 * level);
@@ -181,7 +191,7 @@ class Path {
 
   ShapeSpace space_;
   const double* start_;
-  Horizontal at_start_;
+  const Horizontal& at_start_;
   Values direction_;  ///< U
   Values basis_;
   Values z_;
@@ -202,8 +212,9 @@ void parallel_transport(ShapesView vectors, ShapesView x, ShapesView y, bool all
   Runner runner(execution);
   const Preshapes starts(x, "x", space.equivalence, runner);
   const Preshapes ends(y, "y", space.equivalence, runner);
+  const Horizontal at_first(starts[0], x.k, x.m);
   if (x.n == 1 && y.n == 1) {
-    Path path(space, starts[0], ends[0]);
+    Path path(space, starts[0], at_first, ends[0]);
     if (n >= path.width()) path.tabulate(runner);
     runner.parallel_ranges(n, 2 * space.flops(), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) copy_vector(vectors, i, &out[i * size]);
@@ -213,7 +224,8 @@ void parallel_transport(ShapesView vectors, ShapesView x, ShapesView y, bool all
   }
   runner.parallel_for(n, 50 * space.flops(), [&](Index i, int) {
     copy_vector(vectors, i, &out[i * size]);
-    const Path path(space, starts[paired_index(x, i)], ends[paired_index(y, i)]);
+    const Horizontal at_start = x.n == 1 ? at_first : Horizontal(starts[i], x.k, x.m);
+    const Path path(space, starts[paired_index(x, i)], at_start, ends[paired_index(y, i)]);
     path.carry(&out[i * size], 1, runner);
   });
 }
