@@ -64,7 +64,7 @@ def _covariation(s: Sample) -> Iterator[Job]:
         s, lambda X: ke.modularity_test(X, part).statistic, partial(peer.modularity, part=part)
     )
     cost = 6 * s.alignment + (0.03 * s.n + 10) * (s.k * s.m) ** 2
-    yield Job("`modularity_test`", "NumPy", cost, calls, same_statistic(0.1))
+    yield Job("`modularity_test`", "NumPy, no null model", cost, calls, same_statistic(0.1))
     calls = on(
         s,
         lambda X: ke.integration_test(X[:, :half], X[:, half:]).statistic,

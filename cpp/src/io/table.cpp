@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
 
+#include "io/column_builder.hpp"
 #include "io/text.hpp"
 #include "support/checks.hpp"
 #include "support/memory.hpp"
@@ -100,54 +100,6 @@ class Cursor {
   const char* end_;
   char separator_;
   std::string unquoted_;
-};
-
-/// Builds a TextColumn through an open-addressed hash table.
-class ColumnBuilder {
- public:
-  TextColumn column;
-
-  Index code(std::string_view text) {
-    if (2 * column.levels.size() >= buckets_.size()) {
-      buckets_.assign(std::bit_ceil(4 * column.levels.size() + 8), -1);
-      for (Index i = 0; i < std::ssize(column.levels); ++i) bucket(column.levels[i]) = i;
-    }
-    Index& found = bucket(text);
-    if (found < 0) {
-      found = std::ssize(column.levels);
-      column.levels.emplace_back(text);
-    }
-    return found;
-  }
-
-  /// Specimens repeat and landmarks cycle, so the step that was last taken is tried first.
-  void add(std::string_view text) {
-    Index found = last_ + step_;
-    if (found >= std::ssize(column.levels) || column.levels[found] != text) {
-      found = code(text);
-      step_ = found == last_ ? 0 : 1;
-    }
-    column.codes.push_back(last_ = found);
-  }
-
-  void append(const TextColumn& other) {
-    std::vector<Index> codes;
-    codes.reserve(other.levels.size());
-    for (const std::string& level : other.levels) codes.push_back(code(level));
-    for (const Index own : other.codes) column.codes.push_back(codes[own]);
-  }
-
- private:
-  Index& bucket(std::string_view text) {
-    for (std::size_t i = std::hash<std::string_view>()(text);; ++i) {
-      Index& found = buckets_[i & (buckets_.size() - 1)];
-      if (found < 0 || column.levels[found] == text) return found;
-    }
-  }
-
-  std::vector<Index> buckets_;
-  Index last_ = 0;
-  Index step_ = 0;
 };
 
 /// What the numbers so far say about the decimal mark. Element 0 is the point, 1 the comma.
@@ -358,7 +310,10 @@ class TableScanner {
       }
       ColumnBuilder& joined = whole.texts[task - 1];
       make_room(joined.column.codes, 1);
-      for (const Part& part : parts) joined.append(part.texts[task - 1].column);
+      std::size_t n_levels = joined.column.levels.size();
+      for (const Part& part : parts) n_levels += part.texts[task - 1].column.levels.size();
+      joined.reserve(n_levels);
+      for (const Part& part : parts) joined.append(part.texts[task - 1]);
     });
   }
 
