@@ -74,6 +74,22 @@ def test_laws_hold_for_close_and_thin_shapes_in_any_pose(seed, m, closeness, thi
     assert_allclose(ke.parallel_transport(v, x, y), -ke.log_map(y, x), atol=1e-11)
 
 
+@pytest.mark.parametrize(
+    ("k", "m", "thinness"), [(6, 1, 1), (7, 2, 1), (7, 3, 0), (4, 5, 1), (9, 5, 1e-8)]
+)
+def test_many_vectors_at_one_base_give_what_each_gives_alone(k, m, thinness):
+    rng = np.random.default_rng(k)
+    base = rng.normal(size=(k, m)) * np.r_[1, np.full(m - 1, thinness)]
+    V = ke.log_map(base, base + 0.2 * rng.normal(size=(60, k, m)))
+    V[:10] += 1e-11 * rng.normal(size=(10, 1, m))
+    V[10:20] += 1e-11 * ke.preshape(base) @ rng.normal(size=(10, m, m))
+    V[20] = 0
+    assert_allclose(ke.exp_map(base, V), [ke.exp_map(base, v) for v in V], rtol=0, atol=2e-14)
+    V[50, 0, 0] = np.nan
+    with pytest.raises(ValueError, match="vector 50"):
+        ke.exp_map(base, V)
+
+
 def test_hard_pairs():
     pairs = json.loads((DATA / "hard_pairs.json").read_text())
     for pair in pairs:

@@ -4,9 +4,13 @@
 #include "geometry/horizontal.hpp"
 #include "geometry/pairing.hpp"
 #include "kendall_ext/geometry.hpp"
+#include "linalg/dense_algebra.hpp"
 
 namespace kendall_ext {
 namespace {
+
+constexpr double kRounding = 1e-14;    // A smaller vertical part is only rounding error.
+constexpr Index kMostScreenedDim = 8;  // Beyond it, the m²/2 turns cost more than a projection.
 
 /// Writes to `out` the preshapes turned to face their targets, and while each is in cache calls
 /// finish(i, target preshape, aligned preshape, the specimen's size).
@@ -32,6 +36,7 @@ void for_aligned(const Argument& shapes, const Argument& target, const ShapeSpac
 }
 
 void check_range(const double* values, Index count, Index specimen) {
+  if (std::isfinite(inner(values, values, count))) return;  // The quick test; squares may overflow.
   if (!std::all_of(values, values + count, [](double value) { return std::isfinite(value); })) {
     fail("The fit of specimen ", specimen, " is beyond the range of float64.");
   }
@@ -60,6 +65,7 @@ ProcrustesFit procrustes(ShapesView x, ShapesView target, const AlignOptions& op
   const PairedPreshapes sources({x, "x"});
   const PairedPreshapes targets({target, "target"});
 
+  const auto first_centre = centroid(target[0], x.k, m);
   const auto place = [&](Index i, const double* z, Size from, Size to) {
     double* w = &fit.aligned[i * size];
     fit.distance[i] = arc_between(z, w, size);
@@ -67,8 +73,10 @@ ProcrustesFit procrustes(ShapesView x, ShapesView target, const AlignOptions& op
     const Size fitted = options.scale ? Size{cosine * to.mantissa, to.exponent} : from;
     fit.scale[i] = Size{fitted.mantissa / from.mantissa, fitted.exponent - from.exponent}.value();
     resize(fitted, size, w);
-    const auto destination = centroid(target[paired_index(target, i)], x.k, m);
-    for (Index j = 0; j < x.k; ++j) add_scaled(1, destination.data(), m, w + j * m);
+    const auto destination = target.n == 1 ? first_centre : centroid(target[i], x.k, m);
+    with_columns(m, [&](auto, auto columns) {
+      for (Index j = 0; j < x.k; ++j) add_scaled(1, destination.data(), columns, w + j * columns);
+    });
     double* shift = &fit.translation[i * m];
     times_square(centroid(x[paired_index(x, i)], x.k, m).data(), &fit.rotation[i * m * m], 1, m,
                  shift);
@@ -118,11 +126,32 @@ void exp_map(ShapesView base, ShapesView vectors, std::span<double> out,
   std::vector<double> unused;
   std::optional<Horizontal> shared;
   if (base.n == 1) shared.emplace(bases.range(0, 1, unused), base.k, base.m);
+  // Most vectors are horizontal already, which one product shows far faster than projecting them.
+  const Index size = space.size();
+  const bool screened = shared && n > kBatch && base.m <= kMostScreenedDim;
+  const std::vector<double> vertical = screened ? shared->vertical_basis() : std::vector<double>();
+  const Index n_parts = std::ssize(vertical) / size;
+  const Buffer columns = transposed_copy(vertical.data(), n_parts, size);
   Runner(execution).parallel_ranges(n, space.flops(), [&](Index begin, Index end) {
     std::vector<double> storage;
     const double* z = bases.range(begin, end, storage);
+    std::vector<double> parts((end - begin) * n_parts);
+    if (screened) {
+      simd::routines().product({end - begin, size, n_parts, vectors[begin], size, 1, columns.data(),
+                                n_parts, 1, parts.data(), n_parts});
+    }
     for (Index i = begin; i < end; ++i, z += bases.step()) {
-      double* v = &out[i * space.size()];
+      double* v = &out[i * size];
+      const double* part = parts.data() + (i - begin) * n_parts;
+      if (screened && inner(part, part, n_parts) < kRounding * kRounding) {
+        if (const double angle = length(vectors[i], size); angle > 0 && angle < 1e150) {
+          const std::array<const double*, 2> rows{z, vectors[i]};
+          const std::array<double, 2> weights{std::cos(angle), std::sin(angle) / angle};
+          std::fill_n(v, size, 0.0);
+          simd::routines().add_rows(rows.data(), weights.data(), 2, size, v);
+          continue;
+        }
+      }
       copy_vector(vectors, i, v);
       if (shared) {
         shared->project(v);
