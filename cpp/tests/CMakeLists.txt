@@ -25,6 +25,16 @@ foreach(level baseline avx2 avx512)  # A CPU that lacks a level takes the next o
   set_tests_properties(api_${level} PROPERTIES ENVIRONMENT KENDALL_EXT_ISA=${level})
 endforeach()
 
+# No public call gives the solver's single-precision values, whose error bounds it relies on.
+add_executable(single_kernel_tests internal/test_single_kernel.cpp)
+target_compile_options(single_kernel_tests PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_include_directories(single_kernel_tests PRIVATE ../src)
+target_link_libraries(single_kernel_tests PRIVATE kendall_ext::kendall_ext Threads::Threads)
+foreach(level baseline avx2 avx512)
+  add_test(NAME single_kernel_${level} COMMAND single_kernel_tests)
+  set_tests_properties(single_kernel_${level} PROPERTIES ENVIRONMENT KENDALL_EXT_ISA=${level})
+endforeach()
+
 # No public call takes a made-up file system, and a build with OpenMP never runs our own pool of
 # threads. So these tests compile those sources themselves.
 foreach(part cgroup thread_pool)
