@@ -99,7 +99,7 @@ def power_bound(n: int = 30, p: int = 5, effect: float = 2) -> tuple[float, floa
     rng, bounds = np.random.default_rng(0), []
     contrasts = np.linalg.qr(np.ones((n, 1)), "complete")[0][:, 1:]
     a, b = np.mgrid[0:6:25j, 0:6:25j].reshape(2, -1, 1)
-    for _ in range(100):
+    for _ in range(500):
         u = contrasts.T @ np.exp(rng.normal(size=n))
         u /= np.linalg.norm(u)
         uneven = np.minimum(1 + effect * (contrasts @ u) ** 2, 4) * contrasts.T @ contrasts

@@ -10,6 +10,7 @@ from .. import _core
 from .._geometry.replicates import known_groups
 from .._support.arrays import Floats, Indices, as_shapes
 from .._support.parameters import Seed, as_equivalence, integer
+from .._support.threads import serial_blas
 from . import comparisons
 from .design import Design, Model
 from .formula import as_columns, check_row_order, mentions, parse, read_again, read_variable
@@ -28,6 +29,7 @@ from .tip_errors import with_tip_errors
 from .trees import as_phylogeny, species_ids
 from .units import related_units
 
+_THREADED_FROM = 700  # With fewer species, BLAS's threads cost more than they save.
 _STRATA = {
     "residuals": "Residuals",
     "between_groups": "the variation between groups of related specimens",
@@ -62,7 +64,8 @@ class ShapeAnova:
             fit = tests = _core.linear_anova(sample.logs, design, ss_type, *draws)
         else:
             fit = _core.linear_anova(sample.logs, design, ss_type, 1, draws.seed, draws.n_threads)
-            design = with_tip_errors(design, sample.logs, design.groups, design.covariance)
+            with serial_blas(draws.n_threads == 1 or len(design.covariance) < _THREADED_FROM):
+                design = with_tip_errors(design, sample.logs, design.groups, design.covariance)
             tests = _core.linear_anova(sample.logs, design, ss_type, *draws)
         names = [term.name for term in model.terms]
         df, ss = np.append(fit.df, fit.residual_df), np.append(fit.ss, fit.residual_ss)

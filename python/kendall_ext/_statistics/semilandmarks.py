@@ -85,7 +85,8 @@ def _sliding(trace: Trace, cut: bool) -> Sliding | None:
         return (mean, _without(flat)) if flat.any() else None
     k, m = mean.shape
     directions, counts = np.zeros_like(flat), flat.any(axis=2).sum(axis=1)
-    ends, guesses = np.zeros((k, m)), []
+    ends = np.zeros((k, m))
+    guesses: list[Floats] = []
     for before, after in reversed(neighbours(mean)):
         chords = unit(mean[after] - mean[before])
         rays = unit(mean - mean[before]), unit(mean[after] - mean)

@@ -15,6 +15,7 @@ from .samples import group_means, sum_of_squares
 
 # The variances tried, as shares of a tip's. The tests allow for a spread that is off by a step.
 _SHARES = np.r_[0, np.geomspace(1e-6, 10, 22)]
+_FAR_WORSE = 2  # A deviance per coordinate this far above the least so far ends the search.
 
 
 def with_tip_errors(design: Design, logs: Floats, tips: Indices, covariance: Floats) -> Design:
@@ -43,5 +44,10 @@ def with_tip_errors(design: Design, logs: Floats, tips: Indices, covariance: Flo
             + np.log(np.diag(triangle) ** 2).sum()
         )
 
-    variance = min(_SHARES * covariance.diagonal().mean(), key=deviance)
-    return replace(design, covariance=covariance + variance * np.eye(len(rows)))
+    best, least = 0.0, np.inf
+    for variance in _SHARES * covariance.diagonal().mean():
+        if (value := deviance(variance)) < least:
+            best, least = variance, value
+        elif value > least + _FAR_WORSE:
+            break
+    return replace(design, covariance=covariance + best * np.eye(len(rows)))
