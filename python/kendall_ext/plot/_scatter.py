@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.patches import Polygon
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, QhullError
 
@@ -18,7 +19,14 @@ from ._stage import Stage
 
 _COVERAGE = 0.95  # Of an ellipse, for a normal population.
 _MOST_FILLED = 8  # Regions. More would muddy each other, and are outlined only.
-_END_WIDTH = 0.34  # Of a shape at the end of an axis, as a share of the axes.
+# The shapes at the ends have a size in inches, which a layout engine can make room for. Each has a
+# corner of the axes, an offset from it that clears the tick labels and the title, and an anchor.
+_END_SIDE = 1.4
+_BELOW, _LEFT = -0.55 - _END_SIDE, -0.85 - _END_SIDE
+_END_PLACES = {
+    "x": [((0, 0), (0, _BELOW), "NW"), ((1, 0), (-_END_SIDE, _BELOW), "NE")],
+    "y": [((0, 0), (_LEFT, 0), "SE"), ((0, 1), (_LEFT, -_END_SIDE), "NE")],
+}
 _END_VIEWS = ("side", "top")
 
 
@@ -44,7 +52,7 @@ def scatter_axes(ax: Any, coloring: Coloring, m: int = 2) -> Any:
     """The given axes, or new ones with room for a key and for the shapes at their ends."""
     canvas = _canvas.axes(ax, m, spatial=m == 3)
     if ax is None:
-        canvas.figure.set_size_inches(7 + coloring.key_width(), 6)
+        canvas.figure.set_size_inches(7 + coloring.key_width(), 6.2)
     return canvas
 
 
@@ -66,6 +74,7 @@ def scatter(
     coloring.add_key(ax)
     if ax.name != "3d":
         ax.spines[["top", "right"]].set_visible(False)
+        ax.locator_params(nbins=6)
 
 
 @dataclass
@@ -83,15 +92,10 @@ class Ends:
             return
         shapes, mean = facing(shapes, mean, self.pose, self.magnify, self.allow_reflection)
         pairs = _pose.link_pairs(self.links, mean, pose=self.pose)
-        extent, w = np.concatenate([shapes, mean[np.newaxis]]), _END_WIDTH
-        # Past the tick labels and the axis's title.
-        places = {
-            "x": [(0, -0.12 - w), (1 - w, -0.12 - w)],
-            "y": [(-0.17 - w, 0), (-0.17 - w, 1 - w)],
-        }
-        anchors = {"x": ["NW", "NE"], "y": ["SE", "NE"]}
-        for shape, corner, anchor in zip(shapes, places[axis], anchors[axis], strict=True):
-            inset = ax.inset_axes((*corner, w, w), anchor=anchor)
+        extent, inches = np.concatenate([shapes, mean[np.newaxis]]), ax.figure.dpi_scale_trans
+        for shape, (corner, offset, anchor) in zip(shapes, _END_PLACES[axis], strict=True):
+            place = inches + ScaledTranslation(*corner, ax.transAxes)
+            inset = ax.inset_axes((*offset, _END_SIDE, _END_SIDE), transform=place, anchor=anchor)
             stage = Stage(inset, extent, _END_VIEWS, ("",), stacked=True)
             draw_over(stage, shape[np.newaxis], mean, pairs, 0.5)
             if self.magnify != 1:
