@@ -1,4 +1,4 @@
-"""classify's --size, --orientation and --up, and its progress."""
+"""classify's --size, --orientation and --up, its advice, and its progress."""
 
 import re
 import sys
@@ -48,6 +48,26 @@ def test_a_weight_lets_size_count_and_predict_guards_the_unit(model, classify, c
     ke.write_landmarks("mm.csv", SIZED * 10)
     assert main(["predict", "m.kem", "mm.csv"]) == 2
     assert "is the unit the same" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("model", ["discriminant", "svm"])
+def test_the_data_choose_a_weight(model, classify):
+    out = classify(SIZED, f"--model {model} --size --orientation auto --save m.kem")
+    assert accuracy(out) == 100
+    assert re.search(r"the data chose --size (?!0 )[\d.]+ and --orientation 0\.\n", out)
+    ke.write_landmarks("mm.csv", SIZED * 10)
+    assert main(["predict", "m.kem", "mm.csv"]) == 2
+
+
+def advised(out):
+    return re.findall(r"would help: try (--[\w-]+)", out)
+
+
+def test_advice_names_what_would_help_and_nothing_else(classify):
+    assert advised(classify(BASE)) == []
+    assert advised(classify(SIZED)) == ["--size"]
+    assert advised(classify(SIZED, "--size 0")) == []
+    assert advised(classify(UPSIDE_DOWN)) == ["--orientation"]
 
 
 def test_orientation_counts_along_the_up_axis(classify):

@@ -16,6 +16,7 @@ from .._kernel_methods.neighbors import ShapeKNeighborsClassifier
 from .._support.arrays import Floats, Indices
 from .._support.errors import renumbered
 from .._svm import ShapeSVCCV
+from .advice import what_would_help
 from .refits import refit
 
 MODELS = ("discriminant", "svm", "knn")
@@ -104,6 +105,20 @@ class Method:
 
         Of the others it uses only the class counts, as priors, and whether any has a gap.
         """
+        X, stacker, imputer, steps = self._prepare(X, labels, groups, train)
+        with renumbered(train):
+            return Fitted(stacker, imputer, steps, self._classifier(X, labels, groups, train))
+
+    def advise(self, X: NDArray[Any], labels: Labels, groups: Indices) -> dict[str, Any]:
+        """The parameters that are not set but would help a discriminant, each with its value."""
+        shapes = replace(self, steps=())._prepare(X, labels, groups, np.arange(len(X)))[0]
+        found = what_would_help(shapes, labels, groups, **self.options, **self.weights)
+        return {name: value for name, value in found.items() if name not in self.weights}
+
+    def _prepare(
+        self, X: NDArray[Any], labels: Labels, groups: Indices, train: Indices
+    ) -> tuple[Floats, Any, Any, list[Any]]:
+        """The classifier's input in the rows `train`, and the fitted parts that made it."""
         stacker = imputer = None
         if self.stacker:
             with renumbered(train):
@@ -119,7 +134,7 @@ class Method:
             if imputer or steps:
                 X = np.empty((len(X), *part.shape[1:]))
                 X[train] = part
-            return Fitted(stacker, imputer, steps, self._classifier(X, labels, groups, train))
+        return X, stacker, imputer, steps
 
     def _classifier(self, X: NDArray[Any], labels: Labels, groups: Indices, train: Indices) -> Any:
         if self.model not in MODELS:

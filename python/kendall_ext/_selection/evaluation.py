@@ -1,5 +1,6 @@
 """Measures a classifier by nested cross-validation."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import NormalDist
@@ -78,9 +79,17 @@ def accuracy_interval(correct: Mask, groups: Indices) -> tuple[float, float]:
 
 
 def cross_validate(
-    method: Method, X: NDArray[Any], labels: Labels, groups: Indices, verbose: bool = False
+    method: Method,
+    X: NDArray[Any],
+    labels: Labels,
+    groups: Indices,
+    verbose: bool = False,
+    beside: Sequence[Callable[[Method], object]] = (),
 ) -> Evaluation:
-    """`evaluate_classifier` for groups that are settled. X is as for `Method.fit`."""
+    """`evaluate_classifier` for groups that are settled. X is as for `Method.fit`.
+
+    The jobs `beside` share the threads with the folds, and each gets the method for its share.
+    """
     codes = encode_labels(labels, len(X))[1]
     if groups.max() == 0:
         raise ValueError("groups and the copies in X leave one group, so none can be held out.")
@@ -92,17 +101,20 @@ def cross_validate(
     # Other models keep all threads busy, or change the warning filters, which all threads share.
     at_once = method.model == "discriminant" and not method.steps and len(X) <= _MOST_AT_ONCE
 
-    def predict(train: Indices, test: Indices, n_threads: int) -> Labels:
-        fitted = (method.on_threads(n_threads) if at_once else method).fit(X, labels, groups, train)
-        with renumbered(test):
-            return fitted.predict(X[test])
+    predicted = np.empty_like(labels)
 
+    def predict(train: Indices, test: Indices, own: Method) -> None:
+        fitted = own.fit(X, labels, groups, train)
+        with renumbered(test):
+            predicted[test] = fitted.predict(X[test])
+
+    def run(job: Callable[[Method], object], n_threads: int) -> None:
+        job(method.on_threads(n_threads) if at_once else method)
+
+    jobs = [*(partial(predict, *fold) for fold in folds), *beside]
     n_threads = threads(method.options["n_jobs"]) or _core.available_threads()
     with task("Cross-validating", verbose):
-        answers = side_by_side([partial(predict, *f) for f in folds], n_threads if at_once else 1)
-    predicted = np.empty_like(labels)
-    for (_, test), answer in zip(folds, answers, strict=True):
-        predicted[test] = answer
+        side_by_side([partial(run, job) for job in jobs], n_threads if at_once else 1)
     correct = predicted == labels
     return Evaluation(
         float(correct.mean()), accuracy_interval(correct, groups), predicted, groups, folds

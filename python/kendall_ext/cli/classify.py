@@ -2,6 +2,7 @@
 
 import warnings
 from argparse import Namespace
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from .reading import input_name
 from .scores import Table, class_table, confusion_table, summary_table
 from .study import Study, prepare
 from .terminal import print_table, printable
-from .weights import FLAGS, in_use
+from .weights import FLAGS, advice, in_use
 
 _MOST_FINDINGS = 20
 
@@ -90,10 +91,15 @@ def run(arguments: Namespace) -> int:
     title = f"{arguments.label} from {input_name(arguments)}"
     _introduce(title, study)
 
-    given, remarks = (study.specimens, study.labels, study.groups), []
+    given, remarks = (study.specimens, study.labels, study.groups), list[str]()
+
+    def advise(method: Method) -> None:
+        with suppress(ValueError):  # Data too few to advise on may still be classified.
+            remarks.extend(advice(method.advise(*given), arguments.model))
+
     with landmark_names(study.source.landmark_names), naming(study.ids), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(The s|S)liding")  # `try_sliding` has made it a note.
-        evaluation = cross_validate(study.method, *given)
+        evaluation = cross_validate(study.method, *given, beside=[advise])
         if arguments.save or arguments.report:
             with task("Fitting to all specimens"):
                 fitted = study.method.fit(*given, np.arange(len(study.ids)))

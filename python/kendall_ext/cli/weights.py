@@ -64,3 +64,17 @@ def given_weights(arguments: Namespace, n_dim: int) -> dict[str, Any]:
 def in_use(model: Any, name: str) -> Any:
     """A fitted model's weight or allow_reflection, which it may have chosen itself."""
     return getattr(model, f"{name}_", getattr(model, name, 0))
+
+
+def advice(helpful: dict[str, Any], model: str) -> list[str]:
+    """What to tell the user of the parameters that would help, if there are any."""
+    other = " --model discriminant" if model == "knn" else ""
+    hints = {
+        "allow_reflection": "Taking mirror images as one shape would help: try --allow-reflection, "
+        "unless left against right matters.",
+        "size_weight": f"Size would help: try{other} --size auto, if all specimens, and those to "
+        "come, have one unit and scale.",
+        "orientation_weight": f"Orientation would help: try{other} --orientation auto, if it "
+        "belongs to the specimens and not to how each class was recorded.",
+    }
+    return [hint for name, hint in hints.items() if name in helpful]
