@@ -13,7 +13,8 @@ females, males = (ke.frechet_mean(skulls[sex == label]) for label in "fm")
 pga = ke.PGA(n_components=2).fit(skulls)
 
 figure = Figure(figsize=(13, 5.4), layout="constrained")
-axes = figure.subplot_mosaic([["cloud", "space"], ["grid", "space"]], width_ratios=[1.6, 1])
+left, right = figure.subfigures(1, 2, width_ratios=[1.1, 1])
+axes = left.subplot_mosaic([["cloud"], ["grid"]]) | {"space": right.add_subplot()}
 ke.plot.aligned(skulls, labels=sex, ax=axes["cloud"], **look)
 ke.plot.deformation_grid(females, males, magnify=3, ax=axes["grid"], **look)
 ke.plot.morphospace(pga.transform(skulls), sex, model=pga, ax=axes["space"], **look)
