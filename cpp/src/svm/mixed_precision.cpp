@@ -141,7 +141,7 @@ SolverReport solve_once(const KernelSource& source, Problem& problem, const Solv
   if (!kernel) return solve_with(source, problem, options.tol, allowed, share, cache, runner);
 
   const std::vector<double> target = variables.gradient;
-  Problem rough{std::vector<Index>(variables.size()), std::move(variables)};
+  Problem rough{std::vector<Index>(variables.size()), variables};
   std::iota(rough.ids.begin(), rough.ids.end(), 0);
   SolverReport report =
       solve_with(*kernel, rough, kHeadroom * options.tol, allowed, 0.9 * share, cache, runner);
