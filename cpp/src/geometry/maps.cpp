@@ -24,7 +24,7 @@ void for_aligned(const Argument& shapes, const Argument& target, const ShapeSpac
   const PairedPreshapes targets(target);
   Runner(execution).parallel_ranges(n, 2 * space.flops(), [&](Index begin, Index end) {
     std::vector<double> storage;
-    std::vector<Size> sizes(end - begin);
+    Scratch<Size> sizes(end - begin);
     const double* z = targets.range(begin, end, storage);
     double* w = &out[begin * size];
     for (Index i = 0; i < end - begin; ++i) sizes[i] = sources.write(begin + i, w + i * size);
