@@ -33,7 +33,7 @@ def programs(tmp_path_factory):
 def in_cpp(programs, tmp_path):
     """Runs a model or its file on frames, and gives the answers by route."""
 
-    def answers(model, frames, *options, may_allocate=False):
+    def answers(model, frames, *options):
         if hasattr(model, "fit"):
             ke.save(model, tmp_path / "model.kem")
             model = tmp_path / "model.kem"
@@ -42,7 +42,7 @@ def in_cpp(programs, tmp_path):
         lines = defaultdict(list)
         for route, _, rest in (line.partition(" ") for line in output.splitlines()):
             lines[route].append(rest)
-        assert lines.pop("allocations") == ["0"] or may_allocate
+        assert lines.pop("allocations") == ["0"]
         classes = lines.pop("class", [])
         return {route: [parsed(row, classes) for row in rows] for route, rows in lines.items()}
 
@@ -202,9 +202,10 @@ def test_a_session_says_why_it_has_no_answer(in_cpp, model, on_a_gap):
 def test_landmarks_too_flat_to_impute_from_get_no_answer(in_cpp, method):
     X, y = ref.labelled_shapes(6, 60, k=8, m=3)
     X[:, :4] = X[:, :1] + np.arange(4)[:, None] * (X[:, 1:2] - X[:, :1])
-    model = make_pipeline(ke.LandmarkImputer(method=method), ke.ShapeSVC()).fit(X, y)
+    model = make_pipeline(ke.LandmarkImputer(method=method), ke.ShapeSVC())
+    model = Calibrated(model, cv=2).fit(X, y)
     X[0, 4:] = np.nan
-    routes = in_cpp(model, X[:2], may_allocate=True)
+    routes = in_cpp(model, X[:2])
     assert [answer.status for answer in routes["double"]] == [TOO_FEW_LANDMARKS, ANSWERED]
 
 

@@ -62,6 +62,7 @@ class Classifier {
                                            const Execution& execution = {}) const;
 
  private:
+  friend class Session;
   std::shared_ptr<const Predictor> predictor_;
 };
 

@@ -43,6 +43,11 @@ class RegressionImputer {
   [[nodiscard]] std::vector<SpecimenError> impute(ShapesView shapes, std::span<double> out,
                                                   const Execution& execution = {}) const;
 
+  /// Completes one row-major (k, m) shape in place, on the calling thread.
+  /// @return false if its landmarks are too nearly flat to place the others.
+  /// @throws SpecimenError for any other fault that `impute` would return.
+  [[nodiscard]] bool try_impute(std::span<double> shape) const;
+
  private:
   struct Impl;
   std::shared_ptr<const Impl> impl_;

@@ -92,7 +92,7 @@ class Member : public CalibratedMember {
 };
 
 void average(std::span<const Member> members, Index n_classes, ShapesView shapes,
-             const Outputs& out, const Execution& execution) {
+             const Request& out, const Execution& execution) {
   const Index n = members[0].model.n_answers(shapes);
   const double share = 1 / static_cast<double>(members.size());
   Scratch<double> mean(n * n_classes);
@@ -102,7 +102,9 @@ void average(std::span<const Member> members, Index n_classes, ShapesView shapes
   for (const Member& member : members) {
     const Index width = member.model.n_scores;
     Scratch<double> scores(n * width);
-    member.model.answer(shapes, {.scores = scores, .typicality = p_values}, execution);
+    member.model.answer(shapes, {{.scores = scores, .typicality = p_values}, out.declined},
+                        execution);
+    if (out.declined != nullptr && *out.declined) return;
     for (Index i = 0; i < n; ++i) {
       member.calibrate(&scores[i * width], own);
       add_scaled(1, own.data(), n_classes, &mean[i * n_classes]);
@@ -141,7 +143,7 @@ Predictor calibrated_predictor(std::vector<CalibratedMember> members,
     result.takes_gaps = result.takes_gaps && model.takes_gaps;
     checked.emplace_back(std::move(member), result.classes);
   }
-  result.answer = [all = std::move(checked), n_classes](ShapesView shapes, const Outputs& out,
+  result.answer = [all = std::move(checked), n_classes](ShapesView shapes, const Request& out,
                                                         const Execution& execution) {
     average(all, n_classes, shapes, out, execution);
   };

@@ -38,7 +38,7 @@ void Predictor::evaluate(ShapesView shapes, const Outputs& out, const Execution&
   check(out.typicality.size(), 1, "typicality", has_typicality,
         "An SVM classifier needs with_typicality=True, and files of format version 1 lack it. "
         "Refit such a model on its training shapes.");
-  answer(shapes, out, execution);
+  answer(shapes, {out}, execution);
 }
 
 Predictor svc_predictor(const SvcModel& model, bool by_pair) {
@@ -109,9 +109,9 @@ Predictor with_typicality(Predictor model, Typicality typicality) {
   model.answer = [classify = std::move(model.answer),
                   classes = std::make_shared<const Typicality>(std::move(typicality))](
                      ShapesView shapes, const Outputs& out, const Execution& execution) {
-    if (out.typicality.empty()) return classify(shapes, out, execution);
+    if (out.typicality.empty()) return classify(shapes, {out}, execution);
     const Needed<Index> labels(out.labels, shapes.n);
-    classify(shapes, {labels.values, out.scores, out.probabilities}, execution);
+    classify(shapes, {{labels.values, out.scores, out.probabilities}}, execution);
     classes->evaluate(shapes, labels.values, out.typicality, execution);
   };
   return model;

@@ -14,6 +14,12 @@
 
 namespace kendall_ext {
 
+struct Request : Outputs {
+  /// For a call with one answer. If not null, it is set where an imputer cannot place a landmark,
+  /// and nothing is thrown.
+  bool* declined = nullptr;
+};
+
 struct Predictor {
   Index n_classes = 0;  ///< 0 for a regression.
   Index n_scores = 0;
@@ -24,7 +30,7 @@ struct Predictor {
   Index clip_length = 0;  ///< Above 0, the shapes of a call are the frames of one clip.
 
   /// Fills the outputs that are not empty. They have the right sizes.
-  std::function<void(ShapesView, const Outputs&, const Execution&)> answer = nullptr;
+  std::function<void(ShapesView, const Request&, const Execution&)> answer = nullptr;
 
   // Only a model from a file knows these.
   Index k = 0;

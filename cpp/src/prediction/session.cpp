@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernel_methods/gaps.hpp"
+#include "prediction/predictor.hpp"
 #include "support/checks.hpp"
 #include "support/scratch.hpp"
 
@@ -69,11 +70,13 @@ class Session::Impl {
                       scores_,
                       probabilities_,
                       {&result.typicality, model_.has_typicality() ? 1U : 0U}};
+    bool declined = false;
     try {
-      model_.evaluate(frames, out, serial_);
+      model_.predictor_->answer(frames, {out, &declined}, serial_);
     } catch (const SpecimenError&) {
-      return {Status::too_few_landmarks, result.n_missing};
+      declined = true;  // As when the visible landmarks coincide in every training shape.
     }
+    if (declined) return {Status::too_few_landmarks, result.n_missing};
     result.scores = scores_;
     result.probabilities = probabilities_;
     return result;

@@ -28,26 +28,33 @@ Step imputer_step(ShapesView mean, std::optional<RegressionImputer> regression,
   BendingMatrix spline;
   if (!regression) spline = bending_matrix({mean.data, mean.k, mean.m}, execution);
   auto apply = [usual = std::move(usual), spline = std::move(spline),
-                regression = std::move(regression), mirror = std::move(mirror),
-                options](ShapesView shapes, std::span<double> out, const Execution& run) {
-    if (std::all_of(shapes[0], shapes[shapes.n], [](double x) { return std::isfinite(x); })) {
-      std::copy(shapes[0], shapes[shapes.n], out.begin());
-      return;
+                regression = std::move(regression), mirror = std::move(mirror), options](
+                   ShapesView shapes, std::span<double> out, bool gently, const Execution& run) {
+    std::copy(shapes[0], shapes[shapes.n], out.begin());
+    if (std::ranges::all_of(out, [](double x) { return std::isfinite(x); })) return true;
+    const Index n_anchors = spline.rank + 1;
+    if (!gently) {
+      const std::vector<SpecimenError> faults =
+          regression ? regression->impute(shapes, out, run)
+                     : impute(shapes, spline.matrix, n_anchors, out, run);
+      if (!faults.empty()) throw SpecimenError(faults.front());
+    } else if (!(regression ? regression->try_impute(out)
+                            : try_impute(out, shapes.m, spline.matrix, n_anchors))) {
+      return false;
     }
-    const std::vector<SpecimenError> faults =
-        regression ? regression->impute(shapes, out, run)
-                   : impute(shapes, spline.matrix, spline.rank + 1, out, run);
-    if (!faults.empty()) throw SpecimenError(faults.front());
-    if (mirror)
+    if (mirror) {
       blend_mirror_images(shapes, usual, mirror->pairs, mirror->weight, out, options, run);
+    }
+    return true;
   };
   return {mean.k, mean.m, mean.k, GapHandling::fills, std::move(apply)};
 }
 
 Step alignment_step(ShapesView mean, const AlignOptions& options) {
-  auto apply = [target = copy_of(mean), options](ShapesView shapes, std::span<double> out,
+  auto apply = [target = copy_of(mean), options](ShapesView shapes, std::span<double> out, bool,
                                                  const Execution& run) {
     align(shapes, {target.data(), 1, shapes.k, shapes.m}, options, out, run);
+    return true;
   };
   return {mean.k, mean.m, mean.k, GapHandling::refuses, std::move(apply)};
 }
@@ -59,11 +66,12 @@ Step stacking_step(Index k, Index m, const StackOptions& options, Index clip_len
   if (k < 2 || __builtin_mul_overflow(k, options.n_frames, &k_out)) {
     fail("StackFrames cannot stack ", options.n_frames, " frames of ", k, " landmarks.");
   }
-  const auto apply = [options](ShapesView clip, std::span<double> out, const Execution&) {
+  const auto apply = [options](ShapesView clip, std::span<double> out, bool, const Execution&) {
     Buffer room = Buffer::scratch(stack_scratch_size(clip.n, clip.k, clip.m));
     if (stack_clip(clip, options, std::span(room.data(), room.size()), out).detected_frames == 0) {
       fail_specimen("X", 0, "is a clip in which no frame has a detection.");
     }
+    return true;
   };
   return {k, m, k_out, GapHandling::passes_on, apply, clip_length};
 }
@@ -78,10 +86,14 @@ Predictor chain(Step step, Predictor next) {
   next.clip_length = step.clip_length;
   next.k = step.k;
   next.answer = [first = std::move(step), then = std::move(next.answer)](
-                    ShapesView shapes, const Outputs& out, const Execution& execution) {
+                    ShapesView shapes, const Request& out, const Execution& execution) {
     const Index n = first.clip_length > 0 ? 1 : shapes.n;
     Buffer moved = Buffer::scratch(n * first.k_out * first.m);
-    first.apply(shapes, std::span(moved.data(), moved.size()), execution);
+    const bool gently = out.declined != nullptr;
+    if (!first.apply(shapes, std::span(moved.data(), moved.size()), gently, execution)) {
+      *out.declined = true;
+      return;
+    }
     then({moved.data(), n, first.k_out, first.m}, out, execution);
   };
   return next;

@@ -22,7 +22,8 @@ struct Step {
   Index k_out;
   GapHandling gaps;
   /// Writes a shape for each shape, or one for all frames.
-  std::function<void(ShapesView, std::span<double>, const Execution&)> apply;
+  /// With `gently`, for one shape, it returns false where an imputer cannot place a landmark.
+  std::function<bool(ShapesView, std::span<double>, bool gently, const Execution&)> apply;
   Index clip_length = 0;  ///< As in Predictor.
 };
 

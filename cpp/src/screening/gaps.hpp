@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,10 @@ inline void require_anchors(Index specimen, Index n_present, Index n_anchors) {
                 "others takes at least ", n_anchors, ".");
 }
 
+/// A landmark that those of a specimen are too nearly flat to place, if there is one. A tracker
+/// gives such frames routinely, so a filler returns this and does not throw.
+using Unplaced = std::optional<Index>;
+
 [[noreturn]] inline void fail_too_flat(Index specimen, Index landmark) {
   fail_specimen("X", specimen, "cannot be completed: the landmarks that it has are too ",
                 "nearly flat or collinear to place landmark ", Landmark{landmark}, ".");
@@ -65,8 +70,8 @@ inline double checked_estimate(Index specimen, double value) {
   fail_specimen("X", specimen, "has an estimate beyond the range of float64.");
 }
 
-/// Copies the shapes to `out`, and calls fill(i, copy) on each. Where that throws a SpecimenError,
-/// the copy is restored and the error is returned, in the order of the specimens.
+/// Copies the shapes to `out`, and calls fill(i, copy) on each. Where that throws a SpecimenError
+/// or leaves a landmark unplaced, the copy is restored and an error is returned, in order.
 /// @param make_filler returns such a function, to be used by one thread.
 /// @param flops the rough cost of one specimen.
 template <class MakeFiller>
@@ -81,7 +86,7 @@ std::vector<SpecimenError> fill_each(ShapesView shapes, std::span<double> out, d
     for (Index i = begin; i < end; ++i) {
       std::copy_n(shapes[i], size, &out[i * size]);
       try {
-        fill(i, &out[i * size]);
+        if (const Unplaced landmark = fill(i, &out[i * size])) fail_too_flat(i, *landmark);
       } catch (const SpecimenError& error) {
         std::copy_n(shapes[i], size, &out[i * size]);
         const std::scoped_lock lock(mutex);

@@ -25,8 +25,17 @@ class GapSolver {
     factored_.reserve(k);
   }
 
+  /// Fills a (k, m) shape.
+  Unplaced operator()(Index specimen, Index m, double* x) {
+    for (Index c = 0; c < m; ++c) {
+      if (const Unplaced landmark = fill(specimen, m, x + c)) return landmark;
+    }
+    return std::nullopt;
+  }
+
+ private:
   /// Fills the k values that lie `step` apart.
-  void fill(Index specimen, Index step, double* x) {
+  Unplaced fill(Index specimen, Index step, double* x) {
     Index g = 0;
     for (Index j = 0; j < k_;
          ++j) {  // Gaps are unpredictable, so they are listed without a branch.
@@ -36,9 +45,11 @@ class GapSolver {
       found_[g] = j;
       g += std::isnan(value) ? 1 : 0;
     }
-    if (g == 0) return;
+    if (g == 0) return std::nullopt;
     gaps_.assign(found_.begin(), found_.begin() + g);
-    if (gaps_ != factored_) factor(specimen);
+    if (const Unplaced landmark = gaps_ == factored_ ? std::nullopt : factor(specimen)) {
+      return landmark;
+    }
     Index last = k_ - 1;
     while (last > 0 && std::isnan(x[last * step])) --last;
     const double origin = x[last * step];  // Subtracted, so that a far offset costs no digits.
@@ -53,10 +64,10 @@ class GapSolver {
       add_scaled(-value, &lower_[a * g], a, solution_.data());
       x[gaps_[a] * step] = checked_estimate(specimen, value + origin);
     }
+    return std::nullopt;
   }
 
- private:
-  void factor(Index specimen) {
+  Unplaced factor(Index specimen) {
     const Index g = std::ssize(gaps_);
     require_anchors(specimen, k_ - g, n_anchors_);
     factored_.clear();
@@ -69,11 +80,12 @@ class GapSolver {
         row[b] = (energies[gaps_[b]] - inner(row, &lower_[b * g], b)) / lower_[b * g + b];
       }
       const double pivot = energies[gaps_[a]] - inner(row, row, a);
-      if (!(pivot > kLeastPivot)) fail_too_flat(specimen, gaps_[a]);
+      if (!(pivot > kLeastPivot)) return gaps_[a];
       row[a] = std::sqrt(pivot);
       if (a % 64 == 63) runner_.checkpoint();
     }
     factored_ = gaps_;
+    return std::nullopt;
   }
 
   const double* energy_;
@@ -98,10 +110,16 @@ std::vector<SpecimenError> impute(ShapesView shapes, std::span<const double> ene
   Runner runner(execution);
   return fill_each(shapes, out, 40.0 * static_cast<double>(shapes.k * shapes.m), runner, [&] {
     return [m = shapes.m, solver = GapSolver(energy.data(), shapes.k, n_anchors, runner)](
-               Index i, double* x) mutable {
-      for (Index c = 0; c < m; ++c) solver.fill(i, m, x + c);
-    };
+               Index i, double* x) mutable { return solver(i, m, x); };
   });
+}
+
+bool try_impute(std::span<double> shape, Index m, std::span<const double> energy, Index n_anchors) {
+  const Index k = std::ssize(shape) / m;
+  check_size(energy.size(), k * k, "energy");
+  const Execution serial{1};
+  Runner runner(serial);
+  return !GapSolver(energy.data(), k, n_anchors, runner)(0, m, shape.data());
 }
 
 }  // namespace kendall_ext

@@ -90,9 +90,9 @@ class Filler {
         size_(shapes.k * shapes.m),
         step_(round_up(size_, simd::kMaxLanes)) {}
 
-  void operator()(Index i, double* x) {
+  Unplaced operator()(Index i, double* x) {
     gaps_.read(shapes_, i);
-    if (gaps_.missing.empty()) return;
+    if (gaps_.missing.empty()) return std::nullopt;
     const Index n_present = std::ssize(gaps_.present);
     require_anchors(i, n_present, model_.rank + 1);
     known_ = n_present * m_;
@@ -102,9 +102,10 @@ class Filler {
     gather_rows(x, gaps_.present, m_, fitted_.data());
     const Point centre = centroid(fitted_.data(), n_present, m_);
     const Size size = normalize(i);
+    if (is_too_flat()) return gaps_.missing[0];
 
     superimpose_neighbors();
-    if (std::ranges::count(weights_, 0) == std::ssize(weights_)) fail_too_flat(i, gaps_.missing[0]);
+    if (std::ranges::count(weights_, 0) == std::ssize(weights_)) return gaps_.missing[0];
     drop_gross_errors();
     regress();
     add_local_residuals(preshape_.data(), n_present, std::ssize(gaps_.missing), m_, fitted_.data(),
@@ -117,25 +118,25 @@ class Filler {
       }
     }
     runner_.checkpoint();
+    return std::nullopt;
   }
 
  private:
-  /// Makes a preshape of the present landmarks, which must fix the rotation of the others.
+  /// Makes a preshape of the present landmarks.
   Size normalize(Index i) {
-    const Index n_present = std::ssize(gaps_.present);
-    Size size{};
     try {
-      size = Normalizer({fitted_.data(), 1, n_present, m_}, "X", false)(0, preshape_.data());
+      return Normalizer({fitted_.data(), 1, known_ / m_, m_}, "X", false)(0, preshape_.data());
     } catch (const SpecimenError& error) {
       fail_specimen("X", i, error.reason());
     }
+  }
+
+  /// Whether the present landmarks fail to fix the rotation of the others.
+  [[nodiscard]] bool is_too_flat() const {
     const bool reflect = model_.examples.space().equivalence.allow_reflection;
     const Index axis = std::min(model_.rank, reflect ? m_ : m_ - 1) - 1;
-    if (axis > 0 &&
-        spread(preshape_.data(), n_present, m_)[axis] < kLeastSpread * model_.usual_spread[axis]) {
-      fail_too_flat(i, gaps_.missing[0]);
-    }
-    return size;
+    return axis > 0 && spread(preshape_.data(), known_ / m_, m_)[axis] <
+                           kLeastSpread * model_.usual_spread[axis];
   }
 
   /// Fits the nearest examples on the present landmarks, and weights each by its inverse squared
@@ -252,6 +253,14 @@ std::vector<SpecimenError> RegressionImputer::impute(ShapesView shapes, std::spa
   const Index work = impl_->examples.n() * space.m + impl_->n_neighbors() * kFewestNeighbors;
   return fill_each(shapes, out, 2.0 * static_cast<double>(work * space.size()), runner,
                    [&] { return Filler(*impl_, shapes, runner); });
+}
+
+bool RegressionImputer::try_impute(std::span<double> shape) const {
+  const ShapeSpace& space = impl_->examples.space();
+  check_size(shape.size(), space.size(), "shape");
+  const Execution serial{1};
+  Runner runner(serial);
+  return !Filler(*impl_, {shape.data(), 1, space.k, space.m}, runner)(0, shape.data());
 }
 
 }  // namespace kendall_ext

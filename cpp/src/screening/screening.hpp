@@ -42,4 +42,8 @@ struct TemplateFits {
                                                 Index n_anchors, std::span<double> out,
                                                 const Execution& execution = {});
 
+/// The same for one (k, m) shape in place, as RegressionImputer::try_impute.
+[[nodiscard]] bool try_impute(std::span<double> shape, Index m, std::span<const double> energy,
+                              Index n_anchors);
+
 }  // namespace kendall_ext
