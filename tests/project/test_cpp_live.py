@@ -143,6 +143,16 @@ def test_frozen_models_agree(in_cpp, method):
     assert_all_routes_agree(in_cpp(model, X[:20]), model, X[:20])
 
 
+def test_what_a_discriminant_chose_for_itself_counts(in_cpp):
+    X, _ = ref.labelled_shapes(8, 100)
+    y = np.arange(100) % 2
+    X *= (np.exp(-ref.log_sizes(X)) * (1 + y))[:, None, None]
+    auto = dict.fromkeys(["size_weight", "orientation_weight", "allow_reflection"], "auto")
+    model = ke.ShapeDiscriminant(**auto).fit(X[20:], y[20:])
+    assert model.size_weight_ > 0
+    assert_all_routes_agree(in_cpp(model, with_gaps(X[:20])), model, with_gaps(X[:20]))
+
+
 def test_a_member_that_lacks_a_class_agrees(in_cpp):
     X, y = ref.labelled_shapes(2, 80, 4)
     folds = [(np.flatnonzero(y[:40] != 1), np.arange(40, 80)), (np.arange(40, 80), np.arange(40))]

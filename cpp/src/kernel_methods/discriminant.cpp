@@ -84,6 +84,7 @@ struct DiscriminantModel::Impl {
         confidence(given.confidence),
         completion(given.completion) {
     if (n_classes < 2) fail("priors must have two classes or more.");
+    if (n_variates < 1) fail("intercept must have one variate or more.");
     check_size(means.size(), n_classes * n_variates, "means");
     check_finite(means, "means");
     check_non_negative(confidence, "confidence");
