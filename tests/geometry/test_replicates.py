@@ -111,6 +111,31 @@ def test_independent_specimens_are_seldom_related(n, k, m):
     assert np.mean([ke.find_replicates(sample).max() < n - 1 for sample in samples]) <= 0.08
 
 
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(
+    ("n", "repeated", "times"), [(15, 15, 2), (60, 60, 2), (60, 30, 2), (60, 20, 3)]
+)
+def test_individuals_are_seldom_joined_because_they_have_repeats(n, repeated, times, named):
+    individuals = np.r_[np.arange(n), np.tile(np.arange(repeated), times - 1)]
+
+    def wrong_joins(seed):
+        shapes = ref.random_shapes(seed, n, 5, 2, spread=0.05)[individuals]
+        shapes = ref.measured_again(shapes, 1, 0.05, seed)
+        found = ke.find_replicates(shapes, individuals if named else None)
+        return len(set(zip(found, individuals, strict=True))) - len(set(found))
+
+    assert np.mean([wrong_joins(seed) for seed in range(20)]) <= 0.05 * repeated  # The rule's rate.
+
+
+@pytest.mark.parametrize(("repeated", "times"), [(15, 2), (30, 2), (20, 3)])
+def test_repeats_of_some_individuals_are_not_taken_for_sister_species(repeated, times):
+    individuals = np.r_[np.arange(60), np.tile(np.arange(repeated), times - 1)]
+    for seed in range(10):
+        shapes = ref.random_shapes(seed, 60, 7, 2, spread=0.05)[individuals]
+        found = ke.find_replicates(ref.measured_again(shapes, 1, 0.1, seed))
+        assert together(found)[together(individuals)].all()
+
+
 def test_the_example_data_have_no_relatives():
     for shapes, labels in (ke.datasets.load_macaques(), ke.datasets.make_houses()):
         assert_array_equal(ke.find_replicates(shapes, labels=labels), np.arange(len(shapes)))

@@ -43,7 +43,7 @@ float bar_for(const Formula& formula, const Records& shapes, const double* recor
 /// A distance that `rank` of these are below, and few more. It spares a new list most of its moves.
 double first_radius(const double* distances, Index count, Index rank) {
   constexpr float kFar = std::numeric_limits<float>::infinity();
-  if (count < 4 * rank) return kFar;
+  if (count < 4 * rank) return std::numeric_limits<double>::infinity();
   std::array<float, kBlockColumns + kGroup> rounded;
   for (Index c = 0; c < count; ++c) rounded[c] = static_cast<float>(distances[c]);
   std::fill_n(&rounded[count], kGroup, kFar);
@@ -157,7 +157,7 @@ void ShapeSearch::find(std::span<const double* const> rows, Index n_neighbors, c
   std::array<NearestList, kTileRows> open_lists;
   Index n_open = 0;
   for (Index r = 0; r < count; ++r) {
-    if ((left >> r & 1) == 0) continue;
+    if ((left >> static_cast<unsigned>(r) & 1U) == 0) continue;
     lists[r].clear();
     open_rows[n_open] = rows[r];
     open_lists[n_open++] = lists[r];  // The copy shares its matches.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <memory>
@@ -147,8 +146,7 @@ void SketchTree::nearest_leaves(const float* point, std::span<Index> leaves) con
 
 void SketchTree::closeness(std::span<double> out, Runner& runner) const {
   // Each level of the tree is one more chance for a split to part two near-copies.
-  const Index depth = std::bit_width(static_cast<std::uint64_t>(n_leaves_));
-  const Index n_visits = std::min({n_leaves_, std::max<Index>(3, depth - 3), kMostLeaves});
+  const Index n_visits = std::min({n_leaves_, std::max<Index>(3, depth() - 3), kMostLeaves});
   const Index width = sketch_.width();
   const auto flops = static_cast<double>(n_visits * kLeafSize * kLeafSize * width);
   runner.parallel_for(n_leaves_, flops, [&](Index home, int) {

@@ -1,4 +1,5 @@
 #pragma once
+#include <bit>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -17,6 +18,10 @@ class SketchTree {
 
   [[nodiscard]] const Sketch& sketch() const { return sketch_; }
   [[nodiscard]] Index n_leaves() const { return n_leaves_; }
+
+  [[nodiscard]] Index depth() const {
+    return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(n_leaves_)));
+  }
 
   /// The index of the shape in a place of a leaf.
   [[nodiscard]] Index shape_at(Index leaf, Index place) const {

@@ -22,6 +22,8 @@ constexpr Index kMeasured = 32;  ///< The most candidates in one tile.
 constexpr Index kSeedsPerNeighbor = 8;  ///< Shapes, which give a first radius near the final one.
 constexpr Index kLeavesPerCheck = 256;
 
+constexpr std::uint32_t bit(Index row) { return 1U << static_cast<unsigned>(row); }
+
 /// What the queries of one call share.
 struct Batch {
   const SketchTree& tree;
@@ -83,7 +85,7 @@ class Query {
         const float bound = bounds_[i];
         bounds_[kept] = bound;
         candidates_[kept] = candidates_[i];
-        kept += static_cast<Index>(bound > cutoff) & static_cast<Index>(bound < limit_);
+        kept += static_cast<Index>(bound > cutoff) * static_cast<Index>(bound < limit_);
       }
       n_candidates_ = kept;
     }
@@ -140,7 +142,7 @@ std::uint32_t search_tree(const SketchTree& tree, const Records& shapes, const F
   static_assert(kTileRows <= 32, "The queries are the bits of a word.");
   const Index count = std::ssize(rows);
   // The deeper the tree, the likelier it is that a split parts a query from its neighbours.
-  const Index depth = std::bit_width(static_cast<std::uint64_t>(tree.n_leaves()));
+  const Index depth = tree.depth();
   const Index n_seeds =
       std::max<Index>(1, depth / 2 - 2) + kSeedsPerNeighbor * lists[0].size() / kLeafSize;
   if (n_seeds > std::min(SketchTree::kMostLeaves, tree.n_leaves() / 2)) return ~0U;
@@ -184,7 +186,7 @@ std::uint32_t search_tree(const SketchTree& tree, const Records& shapes, const F
     for (Index r = 0; r < count; ++r) {
       const float* own = &leaf_bounds[r * n_boxes + first];
       const float limit = queries[r].limit();
-      for (Index i = 0; i < kGroup; ++i) visitors[i] |= own[i] < limit ? 1U << r : 0U;
+      for (Index i = 0; i < kGroup; ++i) visitors[i] |= own[i] < limit ? bit(r) : 0U;
     }
     for (Index leaf = first; leaf < first + kGroup; ++leaf) {
       for (std::uint32_t bits = visitors[leaf - first]; bits != 0; bits &= bits - 1) {
@@ -196,7 +198,7 @@ std::uint32_t search_tree(const SketchTree& tree, const Records& shapes, const F
         if (limited && query.is_losing(0)) query.narrow();
         if (!limited && query.is_losing(leaf)) {
           query.give_up();
-          left |= 1U << r;
+          left |= bit(r);
         }
       }
     }

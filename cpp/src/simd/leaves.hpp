@@ -38,7 +38,7 @@ inline std::uint64_t scan_leaf(const float* point, const float* leaf, Index widt
     KENDALL_EXT_UNROLL
     for (Index v = 0; v < kVectors; ++v) {
       store(out + first + v * kSingleLanes, total(v));
-      found |= below(total(v), bound) << (first + v * kSingleLanes);
+      found |= below(total(v), bound) << static_cast<unsigned>(first + v * kSingleLanes);
     }
   }
   return found;

@@ -75,7 +75,7 @@ KENDALL_EXT_INLINE void sieve_rows(const Sieve& task, Index first, const float* 
   KENDALL_EXT_UNROLL
   for (Index g = 0; g < G; ++g) {
     const bool keep = may_exceed<M>(sums + g * M * M, task.bars[first + g], norm, task);
-    task.kept[first + g] |= static_cast<std::uint32_t>(keep) << group;
+    task.kept[first + g] |= static_cast<std::uint32_t>(keep) << static_cast<unsigned>(group);
   }
 }
 

@@ -133,7 +133,9 @@ def near_copies(
     on_tree = closed is not None and are_clades(near, closed)
     add(_significant_sets(near, known, on_tree))
     if closed is not None:
-        pairs = [] if on_tree else mutual_neighbors(near, closed, known)
+        _, starts, groups = np.unique(known, return_index=True, return_inverse=True)
+        so_far = components(n, [Links(everyone, sets) for sets in (starts[groups], *levels)])
+        pairs = [] if on_tree else mutual_neighbors(near, closed, known, so_far)
         levels += [components(n, [Links(*table.T)]) for table in pairs]
         nearest = near.neighbors[:, 0]
         # The order of the rows is asked only about the neighbours that nothing else explains.

@@ -18,7 +18,12 @@ _MANY_DIMENSIONS = 4
 _MOST_OF_NEXT_SIZE = 0.25
 _LARGEST_CLADE = 8  # That is looked at.
 _NESTED_RATIO = 0.7  # Of the distances to a closed set's nearest and farthest member.
-_NESTED_BY_CHANCE = 0.12  # The share of specimens with such a set. It is about 0.3 on a tree.
+_CLADE_GAP = 0.8  # Of the distances to its farthest member and to the nearest other specimen.
+_NESTED_BY_CHANCE = 0.04  # The share of specimens in such a set. It is about 0.17 on a tree.
+_LEAST_APART = 0.4  # The share of nested sets with such a gap. It is 0.8ᵈ in d dimensions.
+# Of the distance to the nearest neighbour. On a tree each is about 0.55 of the next.
+_QUANTILES = (0.05, 0.17, 0.5)
+_QUANTILE_RATIO = 0.72
 _MOST_SISTERS = 0.85  # Two tips of three have a sister. More in sets of one size are repeats.
 _CLEAR_Z = 4.0  # Standard deviations. Several layouts of the rows are tried, on every data set.
 _FINER_Z = 2.0  # For a layout's lead over what blocks of twice its size would give it.
@@ -38,24 +43,48 @@ def closed_sets(neighbors: Indices) -> Mask:
 
 
 def are_clades(near: Neighborhoods, closed: Mask) -> bool:
-    """Whether tight sets lie within tight sets of every size, as species do on a tree."""
-    width = min(_LARGEST_CLADE - 1, near.distances.shape[1])
-    uneven = near.distances[:, :1] < _NESTED_RATIO * near.distances[:, 1:width]
-    nested = (closed[:, 3 : width + 2] & uneven).any(axis=1)
-    margin = len(closed) ** -0.5 / 2
+    """Whether tight sets lie within sets that are tight themselves, as species do on a tree.
+
+    Repeats of some specimens lie within closed sets too, but no gap sets those apart. And
+    their error has one size, where sisters are at every distance.
+    """
+    sizes = np.arange(3, min(_LARGEST_CLADE, near.distances.shape[1]) + 1)
+    nearest, last, next_ = (
+        near.distances[:, :1],
+        near.distances[:, sizes - 2],
+        near.distances[:, sizes - 1],
+    )
+    nested = closed[:, sizes] & (nearest < _NESTED_RATIO * last)
+    apart = nested & (last < _CLADE_GAP * next_)
     repeats = closed.mean(axis=0).max() >= _MOST_SISTERS
-    return bool(nested.mean() > _NESTED_BY_CHANCE + margin and not repeats)
+    common = apart.any(axis=1).mean() > _NESTED_BY_CHANCE + len(closed) ** -0.5 / 2
+    if repeats or not common or apart.sum() <= _LEAST_APART * nested.sum():
+        return False
+    quantiles = np.quantile(nearest, _QUANTILES)
+    return bool((quantiles[:-1] < _QUANTILE_RATIO * quantiles[1:]).all())
 
 
-def mutual_neighbors(near: Neighborhoods, closed: Mask, known: Indices) -> list[Indices]:
-    """The pairs that are among each other's nearest, if closed sets of some size are too common."""
+def mutual_neighbors(
+    near: Neighborhoods, closed: Mask, known: Indices, explained: Indices
+) -> list[Indices]:
+    """The pairs that are among each other's nearest, if closed sets of some size are too common.
+
+    `explained` are codes of the sets that are known or already found. Such a set and a stranger, or
+    two such sets, are closed far more often than as many strangers are, and so do not count.
+    """
     n = len(known)
     margin = n**-0.5  # A little over two standard deviations of a share.
-    for size in range(min(MOST_ROUNDS, max(2, n // FEWEST_SETS)), 1, -1):
+    for size in range(2, min(MOST_ROUNDS, max(2, n // FEWEST_SETS)) + 1):
         nearest = near.neighbors[:, : size - 1]
-        share = np.mean(closed[:, size] & (known[nearest] != known[:, None]).any(axis=1))
+        inside = explained[nearest] == explained[:, None]
+        is_part = inside.any(axis=1) & ~inside.all(axis=1)
+        is_new = (known[nearest] != known[:, None]).any(axis=1)
+        counted = closed[:, size] & is_new & ~is_part & ~is_part[nearest].any(axis=1)
+        share, alone = counted.mean(), ~inside[:, 0]
         if (
             share <= _CLOSED_BY_CHANCE[size] + margin
+            # Where only some specimens were repeated, the others are no closer than by chance.
+            or counted[alone].sum() < _CLOSED_BY_CHANCE[size] * alone.sum()
             or share * n < FEWEST_SETS * size
             or closed[:, size + 1].mean() > _MOST_OF_NEXT_SIZE * share
         ):
@@ -67,7 +96,8 @@ def mutual_neighbors(near: Neighborhoods, closed: Mask, known: Indices) -> list[
         ):
             continue
         rows, ranks = np.nonzero((nearest[nearest] == np.arange(n)[:, None, None]).any(axis=2))
-        return [np.column_stack([rows, nearest[rows, ranks]])]
+        pairs = np.column_stack([rows, nearest[rows, ranks]])
+        return [pairs[inside[rows, ranks] | alone[pairs].any(axis=1)]]
     return []
 
 
