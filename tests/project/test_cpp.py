@@ -23,7 +23,7 @@ def build(tmp_path_factory):
 
 @needs_compiler
 def test_the_api_tests_and_examples_pass(build):
-    assert run("ctest", "--output-on-failure", cwd=build).count(" Passed ") == 7
+    assert run("ctest", "--output-on-failure", cwd=build).count(" Passed ") == 10
 
 
 @needs_compiler
