@@ -179,3 +179,14 @@ def test_k_means_chooses_its_own_rank(small_scale):
 def test_a_bad_tolerance_is_named(tol):
     with pytest.raises((ValueError, TypeError), match="tol must be"):
         ke.ShapeKernelRidge(tol=tol).fit(*ref.labelled_shapes(0, 9))
+
+
+def test_a_narrow_kernel_is_found_although_it_loses_at_a_low_rank(small_scale):
+    """Many tight clusters, whose classes have nothing to do with their places."""
+    rng = np.random.default_rng(0)
+    cluster = rng.integers(60, size=900)
+    X = ref.random_shapes(0, 60, 6, 2, spread=0.2)
+    X = ke.preshape(X)[cluster] + 0.02 * rng.normal(size=(900, 6, 2))
+    model = ke.ShapeDiscriminant().fit(X[:400], cluster[:400] % 2, groups=np.arange(400))
+    assert model.gamma_ > 3 * ke.ShapeNystroem(1).fit(X[:400]).gamma_
+    assert model.score(X[400:], cluster[400:] % 2) > 0.95

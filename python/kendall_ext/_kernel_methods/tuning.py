@@ -14,11 +14,12 @@ from .span import Span
 from .targets import Sample, Targets
 
 GAMMAS = (0.02, 0.15, 1.0)  # Times "scale": from nearly linear to the usual width.
-NARROW_GAMMAS = (4.0, 16.0)  # Tried while each step clearly gains, or nothing is learnt yet.
+NARROW_GAMMAS = (4.0, 16.0)  # Tried while the narrowest so far leads, or nothing is learnt yet.
 _CLEAR_GAIN = 0.9  # A narrow kernel overfits easily, so it must cut the loss to this share.
+_WORTH_MORE_CENTERS = 1.01  # A narrower kernel needs more of them, so it must gain this factor.
 _ALPHAS = np.logspace(3, -5, 17)  # Times the variance in the kernel's space. Ties go to the first.
-_FEWEST_TUNED = 2000
-_LEAST_VARIANCE = 1e-8
+_FEWEST_TUNED = 2000  # Shapes. On fewer, the choice is noticeably noisy.
+_LEAST_VARIANCE = 1e-8  # Keeps the alphas above rounding if the shapes hardly vary.
 _MOST_RANK = 1024  # An eigendecomposition costs about 25 Cholesky factorisations.
 # The alphas lie a factor of three apart, so a span that misses tol by this factor still ranks them
 # well. The first rank must meet tol itself, since the next costs little.
@@ -58,6 +59,7 @@ class Tuner:
         self.first_rank = max(FIRST_RANK, self.targets.fewest_centers)
         exact = self.options.is_exact(int(np.count_nonzero(self.targets.weights)))
         self.negligible = 0.0 if exact else self.targets.negligible_loss
+        self.margin = 1.0 if exact else _WORTH_MORE_CENTERS
 
     def decompose(self, kernel: _core.Kernel, rank: int) -> Decomposition:
         """The sample's spectrum in a span of this rank, or the exact one if that is as cheap."""
@@ -98,13 +100,25 @@ class Tuner:
         return self.judge(kernel, rank, tried, np.concatenate(losses))
 
     def _leader(self, trials: list[Trial]) -> Trial:
-        """The first trial that is as good as any, once its rank is high enough to trust it."""
+        """The first trial that is as good as any, once the ranks are high enough to trust that.
+
+        The trials run from wide kernels to narrow ones, and are refined in place.
+        """
         while True:
-            least = min(trial.loss for trial in trials) + self.negligible
+            least = min(trial.loss for trial in trials) * self.margin + self.negligible
             place, best = next((i, t) for i, t in enumerate(trials) if t.loss <= least)
-            if best.settled:
+            if not best.settled:
+                trials[place] = self.try_kernel(best.kernel, 2 * best.rank)
+                continue
+            # Where even the leader needs a high rank, a low one is unfair to narrower kernels.
+            rivals = [i for i, t in enumerate(trials) if i > place and not t.settled]
+            rivals = [i for i in rivals if 2 * trials[i].rank < best.rank]
+            if not rivals:
                 return best
-            trials[place] = self.try_kernel(best.kernel, 2 * best.rank)
+            trials[rivals[0]] = self.try_kernel(trials[rivals[0]].kernel, best.rank)
+
+    def _gains(self, trial: Trial, loss: float) -> bool:
+        return trial.loss < min(_CLEAR_GAIN * loss, loss - self.negligible)
 
     def choose(self, kernel: _core.Kernel, tunes_gamma: bool) -> Trial:
         """The best alpha for this kernel, or for the best multiple of its gamma."""
@@ -112,14 +126,18 @@ class Tuner:
             return self._leader([self.try_kernel(kernel)])
         scale, chance = kernel.gamma or 1, self.targets.chance(self.sample)
         trials = [self.try_kernel(kernel.with_scale(f * scale)) for f in counted(GAMMAS)]
-        gaining = trials[-1].loss < _CLEAR_GAIN * min(trial.loss for trial in trials[:-1])
         best = self._leader(trials)
+        trial = trials[-1]
+        gaining = self._gains(trial, min(wider.loss for wider in trials[:-1]))
         for factor in NARROW_GAMMAS:
-            if not gaining and best.loss < _CLEAR_GAIN * chance:
+            hopeful = gaining or best.loss >= _CLEAR_GAIN * chance
+            if not hopeful and best is not trial:
                 break
             trial = self.try_kernel(kernel.with_scale(factor * scale), best.rank)
-            if gaining := trial.loss < min(_CLEAR_GAIN * best.loss, best.loss - self.negligible):
-                best = self._leader([trial])
+            if hopeful or trial.loss < best.loss:
+                trial = self._leader([trial])
+            if gaining := self._gains(trial, best.loss):
+                best = trial
         return best
 
 
