@@ -3,6 +3,7 @@
 
 #include "kendall_ext/kernels.hpp"
 #include "kendall_ext/neighbors.hpp"
+#include "kendall_ext/pivoted_cholesky.hpp"
 #include "kendall_ext/shapes.hpp"
 #include "testing.hpp"
 
@@ -95,6 +96,26 @@ void preshapes_and_bad_input() {
   CHECK(refuses("specimen 0 has NaN at landmark 1", [&] { preshape(view, false, out); }));
 }
 
+void pivoted_cholesky_grows_to_the_matrix(const Sample& sample) {
+  const Index n = sample.n;
+  const Kernel kernel = fit_kernel(sample.view(), {});
+  PivotedCholesky cholesky(sample.view(), kernel);
+  cholesky.grow(n, 0.2);
+  const auto residuals = cholesky.residuals();
+  CHECK(std::reduce(residuals.begin(), residuals.end()) <= 0.2 * static_cast<double>(n));
+  CHECK(std::ssize(cholesky.pivots()) < n);
+  cholesky.grow(n);
+  const MatrixView factor = cholesky.factor();
+  std::vector<double> found(n * n);
+  for (Index i = 0; i < n * n; ++i) {
+    for (Index r = 0; r < factor.rows; ++r)
+      found[i] += factor.data[r * n + i / n] * factor.data[r * n + i % n];
+  }
+  std::vector<double> expected(n * n);
+  kernel_matrix(sample.view(), kernel, expected);
+  CHECK(close(found, expected, 1e-10));
+}
+
 }  // namespace
 
 void test_kernels() {
@@ -115,6 +136,7 @@ void test_kernels() {
   distances_and_neighbors_agree(Sample(11, 600, 3), Metric::riemannian);
   for (const Index outputs : {1, 7, 41}) expansion_equals_matrix_product(outputs);
   preshapes_and_bad_input();
+  pivoted_cholesky_grows_to_the_matrix(Sample(203, 6, 3));
 }
 
 }  // namespace testing

@@ -81,15 +81,18 @@ class RankOptions:
         _core.require_memory(8.0 * most * (len(sample) + 5 * most), f"A fit with {most} centres")
         span = Span(kernel, sample, weights, most, seed, n_threads)
         with task("Choosing centres"):
+            span.grow(fewest // 2)
+            before = span.left_out
             span.grow(fewest)
-            while (before := span.left_out) > (wanted := self.tol * unit(span)):
-                if span.rank == most:
-                    break
-                span.grow(2 * span.rank, wanted)
+            while span.left_out > (wanted := self.tol * unit(span)):
                 # Give up early if even twice the last doubling's rate of decay would not do.
                 hope = (span.left_out / before) ** (2 * np.log2(most / span.rank))
                 if may_be_exact and hope * span.left_out > wanted:
                     return None
+                if span.rank == most:
+                    break
+                before = span.left_out
+                span.grow(2 * span.rank, wanted)
         if span.left_out > wanted and self.n_centers is None:
             warnings.warn(
                 f"{self.method} stopped at {span.rank} centres, which meet "
