@@ -32,17 +32,18 @@ def simulate(n: int) -> tuple[np.ndarray, np.ndarray]:
     return X, y
 
 
-def measure(name: str, n: int, n_centers: int) -> None:
+def measure(name: str, n: int, n_centers: int | None, tol: float) -> None:
     X, y = simulate(n + N_HELD_OUT)
     options = {"n_components": 10} if name == "ShapeKernelPCA" else {}
-    model = getattr(ke, name)(n_centers=n_centers, **options)
+    model = getattr(ke, name)(n_centers=n_centers, tol=tol, **options)
     start = time.perf_counter()
     model.fit(X[:n], y[:n])
     seconds = time.perf_counter() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     score = f"{model.score(X[n:], y[n:]):.3f}" if name in ESTIMATORS[:2] else ""
-    print(f"| {n:,} | {seconds:.1f} | {peak / 1e9:.2f} | {X[:n].nbytes / 1e9:.2f} | {score} |")
+    memory = f"{peak / 1e9:.2f} | {X[:n].nbytes / 1e9:.2f}"
+    print(f"| {n:,} | {seconds:.1f} | {memory} | {score} | {len(model.shapes_)} |")
 
 
 def main() -> None:
@@ -50,20 +51,22 @@ def main() -> None:
     parser.add_argument(
         "--sizes", type=int, nargs="+", default=[100_000, 250_000, 500_000, 1_000_000]
     )
-    parser.add_argument("--centers", type=int, default=1000)
+    parser.add_argument("--centers", type=int, help="the most centres")
+    parser.add_argument("--tol", type=float, default=0.02, help="0 uses all of --centers")
     parser.add_argument("--estimator", choices=ESTIMATORS, default=ESTIMATORS[0])
     parser.add_argument(
         "--one", type=int, help="print only the row of this size, from this process"
     )
     arguments = parser.parse_args()
     if arguments.one:
-        measure(arguments.estimator, arguments.one, arguments.centers)
+        measure(arguments.estimator, arguments.one, arguments.centers, arguments.tol)
         return
     print(
-        f"{arguments.estimator}(n_centers={arguments.centers}), {ke.available_threads()} threads\n"
+        f"{arguments.estimator}(n_centers={arguments.centers}, tol={arguments.tol}), "
+        f"{ke.available_threads()} threads\n"
     )
-    print("| shapes | fit, s | peak, GB | of which input | held-out score |")
-    print("|---|---|---|---|---|", flush=True)
+    print("| shapes | fit, s | peak, GB | of which input | held-out score | centres |")
+    print("|---|---|---|---|---|---|", flush=True)
     for n in arguments.sizes:
         subprocess.run([sys.executable, *sys.argv, "--one", str(n)], check=True)
 

@@ -9,6 +9,7 @@ from sklearn.covariance import LedoitWolf
 from sklearn.decomposition import KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.pipeline import make_pipeline
 
 import baselines
 import kendall_ext as ke
@@ -26,7 +27,7 @@ def split(n: int, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 def ridge(bench: Bench, n: int) -> None:
     X, y, new, _ = split(n)
-    ours = ke.ShapeKernelRidge(alpha=0.1, gamma=GAMMA, fit_intercept=False)
+    ours = ke.ShapeKernelRidge(alpha=0.1, gamma=GAMMA, fit_intercept=False, tol=0)
 
     def peer() -> np.ndarray:
         model = KernelRidge(alpha=0.1, kernel="precomputed")
@@ -70,6 +71,37 @@ def discriminant(bench: Bench, n: int) -> None:
         {f"`eigh` and LDA {ON_MATRIX}": partial(numpy_discriminant, X, y, new)},
         target=3,
         agree=lambda ours, peer: np.sum(ours != truth) <= np.sum(peer != truth) + 2 + n / 400,
+    )
+
+
+def tuned_fit(bench: Bench, name: str) -> None:
+    """The whole default fit, against one solve on a ready matrix. bench/accuracy.py judges it."""
+    work = f"`ShapeDiscriminant.fit`, all tuning, {name}"
+    if not bench.wants(work) or (data := bench.dataset(name)) is None:
+        return
+    X, y = data["X"], np.unique(data["y"], return_inverse=True)[1]
+    K, indicators = ke.kernel_matrix(X), np.eye(y.max() + 1)[y]
+    bench.compare(
+        work,
+        lambda: ke.ShapeDiscriminant().fit(X, y),
+        {"one `KernelRidge` solve": lambda: KernelRidge(kernel="precomputed").fit(K, indicators)},
+        target=2,
+        agree=lambda ours, peer: ours.score(X, y) >= np.mean(peer.predict(K).argmax(1) == y) - 0.01,
+    )
+
+
+def leave_one_out(bench: Bench) -> None:
+    work = "`leave_one_out(ShapeDiscriminant())`, bluegill"
+    if not bench.wants(work) or (data := bench.dataset("bluegill")) is None:
+        return
+    X, y = data["X"], data["y"]
+    bench.compare(
+        work,
+        lambda: ke.leave_one_out(ke.ShapeDiscriminant(), X, y),
+        # A pipeline has no shortcut.
+        {"n refits": lambda: ke.leave_one_out(make_pipeline(ke.ShapeDiscriminant()), X, y)},
+        target=5,
+        agree=np.array_equal,
     )
 
 
@@ -143,7 +175,7 @@ def pca(bench: Bench, n: int) -> None:
         f"`ShapeKernelPCA`, 10 components, n={n}",
         lambda: ke.ShapeKernelPCA(10, gamma=GAMMA).fit_transform(X),
         {f"`KernelPCA`, {solver}, {ON_MATRIX}": partial(peer, solver) for solver in solvers},
-        target=3,
+        target=4,
         agree=close(1e-7),
     )
 
@@ -197,3 +229,7 @@ def run(bench: Bench) -> None:
     for rows in (ridge, discriminant, typicality, gaps, pca, kmeans):
         for n in (200, 1000, 4000):
             rows(bench, n)
+    pca(bench, 10_000)
+    for name in ("fly_wings", "grape_leaves", "sign_hands"):
+        tuned_fit(bench, name)
+    leave_one_out(bench)

@@ -36,13 +36,14 @@ _SOLVER = """tol : float, default=1e-3
 
 _LOW_RANK = """n_centers : int, optional
         The most training shapes in whose span to work, whether or not they meet `tol`. By default
-        4,096, but up to 12,288 shapes are fitted exactly if they need more than a third of them."""
+        up to 12,288 shapes are fitted exactly if they need more than a third of them, and beyond
+        that the limit falls from 4,096 to 1,024 at 200,000 shapes."""
 
 _RIDGE_TOL = """tol : float, default=0.02
         Above 2,000 shapes, the fit works in the span of as few of them as leave out a variance of
         at most tol·alpha. 0 gives the exact fit, or uses all of `n_centers`."""
 
-_COMPONENTS_TOL = """tol : float, default=0.01
+_COMPONENTS_TOL = """tol : float, default=0.02
         Above 12,000 shapes, the fit works in the span of as few of them as give the leading
         variances to about this share. 0 gives the exact fit, or uses all of `n_centers`."""
 

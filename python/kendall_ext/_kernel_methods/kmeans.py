@@ -67,7 +67,7 @@ class ShapeKernelKMeans(
     n_init: int = 10
     max_iter: int = 300
     gamma: float | str = "scale"
-    tol: float = 0.01
+    tol: float = 0.02
     n_centers: int | None = None
     random_state: Seed = 0
 

@@ -75,7 +75,7 @@ class ShapeKernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
     n_components: int | None = field(default=None, kw_only=False)
     eigen_solver: str = "auto"
     gamma: float | str = "scale"
-    tol: float = 0.01
+    tol: float = 0.02
     n_centers: int | None = None
     random_state: Seed = 0
 

@@ -17,7 +17,10 @@ from .span import Span
 SAMPLE_SIZE = 20_000  # Shapes that are held in memory, to draw the centres from and to hold out.
 FIRST_RANK = 256  # Fewer centres would save next to nothing.
 
-_MOST_CENTERS = 4096  # By default. The sample's features then take 0.66 GB.
+# By default n·rank² is bounded, to about ten seconds' work, but the limit stays in this range.
+_MOST_WORK = 2.1e11
+_LOWEST_LIMIT = 1024
+_MOST_CENTERS = 4096
 # A fit in a span costs 3·n·rank² operations and an exact one ⅔·n³ at a higher speed.
 _SHAPES_PER_CENTER = 3
 
@@ -72,7 +75,8 @@ class RankOptions:
         if self.is_exact(n):
             return None
         fewest = max(fewest, FIRST_RANK)
-        most = min(self.n_centers or max(_MOST_CENTERS, fewest), len(sample))
+        limit = min(max(int(np.sqrt(_MOST_WORK / n)), _LOWEST_LIMIT), _MOST_CENTERS)
+        most = min(self.n_centers or max(limit, fewest), len(sample))
         may_be_exact = n == len(sample) and (self.n_centers or n) >= n
         if may_be_exact := may_be_exact and n <= _SHAPES_PER_CENTER * most:
             most = n // _SHAPES_PER_CENTER

@@ -97,9 +97,9 @@ def span_spectrum(span: Span, sample: Sample, centered: bool) -> Spectrum:
     return Spectrum(sample, centered, values, features.T @ vectors)
 
 
-def _factor(gram: Floats, alpha: float) -> Floats:
+def _factor(gram: Floats, alpha: float, clean: bool = True) -> Floats:
     gram.flat[:: len(gram) + 1] += alpha
-    if (lower := cholesky(gram)) is None:
+    if (lower := cholesky(gram, clean)) is None:
         raise _too_weak(alpha)
     return lower
 
@@ -123,7 +123,7 @@ def solve_by_cholesky(
     weights = np.ones(len(K)) if weights is None else weights
     n, roots = len(K), np.sqrt(weights)[:, np.newaxis]
     _weigh(K, weights)
-    lower = _factor(K, alpha)
+    lower = _factor(K, alpha, clean=folds is not None)
     intercept = np.average(targets, axis=0, weights=weights) * centered
     sides = np.column_stack([targets - intercept, np.ones(n)]) * roots
     solved = lapack.dpotrs(lower, sides, lower=True)[0]

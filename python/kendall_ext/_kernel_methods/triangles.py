@@ -15,11 +15,14 @@ def _panels(size: int) -> list[slice]:
     return [slice(first, min(size, first + _PANEL)) for first in range(0, size, _PANEL)]
 
 
-def cholesky(symmetric: Floats) -> Floats | None:
-    """The lower factor in the matrix's own memory, or None if it is not positive definite."""
+def cholesky(symmetric: Floats, clean: bool = True) -> Floats | None:
+    """The lower factor in the matrix's own memory, or None if it is not positive definite.
+
+    Unless `clean`, anything may lie above its diagonal.
+    """
     matrix = symmetric.T  # In Fortran's order, which LAPACK does not copy.
     if len(matrix) <= _ONE_CALL:
-        lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+        lower, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=clean)
         return None if failed else lower
     for panel in counted(_panels(len(matrix))):
         first, end = panel.start, panel.stop

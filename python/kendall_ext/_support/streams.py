@@ -52,10 +52,6 @@ class ShapeStream:
     def _read(self, selection: slice | Indices) -> Floats:
         return as_floats(self.array[selection], "X").reshape(-1, *self.layout)
 
-    def whole(self) -> Floats:
-        """A copy of all the shapes."""
-        return np.array(self.array, np.float64, order="C").reshape(-1, *self.layout)
-
     def take(self, indices: Indices) -> Floats:
         """A copy of some shapes, which are checked here so that errors name the right one."""
         shapes = self._read(indices)
