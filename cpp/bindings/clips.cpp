@@ -12,8 +12,10 @@ void bind_clips(py::module_& module) {
   module.def(
       "stack_clips",
       [](const std::vector<Doubles>& clips, Index n_frames, double travel, Spacing spacing,
-         double gain, double exponent, double typical_motion, int n_threads) {
-        const StackOptions options{n_frames, travel, spacing, gain, exponent, typical_motion};
+         double gain, double exponent, double typical_motion,
+         const std::optional<Doubles>& mirror_target, int n_threads) {
+        StackOptions options{n_frames, travel, spacing, gain, exponent, typical_motion};
+        if (mirror_target) options.mirror_target = to_vector(*mirror_target);
         check_stack_options(options);
         std::vector<ShapesView> views;
         views.reserve(clips.size());
@@ -28,7 +30,7 @@ void bind_clips(py::module_& module) {
         return record("shapes"_a = shapes, "motions"_a = to_array(std::move(motions)));
       },
       "clips"_a, "n_frames"_a, "travel"_a, "spacing"_a, "gain"_a, "exponent"_a, "typical_motion"_a,
-      "n_threads"_a);
+      "mirror_target"_a, "n_threads"_a);
 }
 
 }  // namespace kendall_ext::bindings

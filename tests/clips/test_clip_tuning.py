@@ -39,6 +39,15 @@ def test_small_movements_of_unlike_people_get_a_large_gain():
     assert ke.StackFrames(gain=2).fit(clips, y, people).gain_ == 2
 
 
+def test_clips_are_mirrored_unless_the_side_is_the_class():
+    clips, y, people = actions(4, 54, build=0.2)
+    sides = np.random.default_rng(0).choice([-1, 1], 54, p=[0.2, 0.8])
+    seen = [clip * [side, 1] for clip, side in zip(clips, sides, strict=True)]
+    assert ke.StackFrames().fit(seen, y, people).mirror_
+    assert not ke.StackFrames().fit(seen, sides, people).mirror_
+    assert not ke.StackFrames().fit(clips, y, people).mirror_
+
+
 def test_numbers_are_a_target_too():
     clips, y, people = actions(1, 72, wander=0.3)
     assert ke.StackFrames().fit(clips, y + np.linspace(0, 0.1, 72), people).travel_ == 0

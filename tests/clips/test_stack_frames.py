@@ -48,6 +48,16 @@ def test_the_result_follows_the_camera_and_the_unit(unit):
     assert_allclose(found / unit, MODEL.transform(CLIPS) @ turn + 5, atol=1e-10)
 
 
+@pytest.mark.parametrize("m", [1, 2, 3, 5])
+def test_mirroring_gives_every_clip_the_handedness_of_most(m):
+    clips = actions(m, 12, k=9, m=m)[0]
+    clips[4][:, 2] = np.nan
+    seen = [clip * np.r_[-1 if i % 4 == 0 else 1, np.ones(m - 1)] for i, clip in enumerate(clips)]
+    found = ke.StackFrames(4, mirror=True).fit_transform(seen)
+    expected = ke.StackFrames(4).fit_transform(clips)
+    assert_allclose(found - found[:, :1], expected - expected[:, :1], atol=1e-12)
+
+
 def test_path_spacing_ignores_pauses():
     model = ke.StackFrames(spacing="path").fit(CLIPS)
     paused = np.repeat(CLIP, 1 + 9 * (np.arange(len(CLIP)) % 7 == 0), axis=0)
@@ -145,6 +155,7 @@ def test_new_clips_need_the_landmarks_of_a_fit():
         "spacing": ["even", 1],
         "gain": [0, np.inf, None],
         "exponent": [0, 1.5],
+        "mirror": [1, "yes"],
         "n_dim": [0, 1.5],
         "n_jobs": [0],
         "allow_reflection": ["no"],

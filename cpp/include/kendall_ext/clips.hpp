@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "kendall_ext/execution.hpp"
 #include "kendall_ext/views.hpp"
@@ -33,6 +34,9 @@ struct StackOptions {
   double gain = 1;
   double exponent = 1;  ///< In (0, 1]. Below 1, small and large movements become more alike.
   double typical_motion = 1;
+  /// Empty, or a row-major (n_frames·k, m) shape. A result whose mirror image is nearer to it is
+  /// then mirrored along the first axis, so that all clips have one handedness.
+  std::vector<double> mirror_target = {};
 };
 
 struct StackSummary {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "geometry/bridging.hpp"
+#include "geometry/handedness.hpp"
 #include "support/checks.hpp"
 #include "support/parallel.hpp"
 
@@ -265,7 +266,12 @@ StackSummary stack_clip(ShapesView clip, const StackOptions& options, std::span<
   const auto stack = clip.m == 2   ? stack_trimmed<2>
                      : clip.m == 3 ? stack_trimmed<3>
                                    : stack_trimmed<0>;
-  return stack(clip, detected, options, Scratch(scratch.data(), clip), out);
+  const StackSummary summary = stack(clip, detected, options, Scratch(scratch.data(), clip), out);
+  if (!options.mirror_target.empty()) {
+    check_size(options.mirror_target.size(), std::ssize(out), "mirror_target");
+    match_handedness(options.mirror_target.data(), options.n_frames * clip.k, clip.m, out.data());
+  }
+  return summary;
 }
 
 void stack_clips(std::span<const ShapesView> clips, const StackOptions& options,

@@ -81,7 +81,10 @@ Step stacking(const Object& /*parameters*/, const Object& state, const Execution
                              .spacing = choice<Spacing>(state, "spacing_", kSpacings),
                              .gain = number(state, "gain_"),
                              .exponent = number(state, "exponent_"),
-                             .typical_motion = number(state, "typical_motion_")};
+                             .typical_motion = number(state, "typical_motion_"),
+                             .mirror_target = has(state, "mirror_target_")
+                                                  ? state.get<Reals>("mirror_target_").values
+                                                  : std::vector<double>()};
   return stacking_step(state.get<std::int64_t>("n_landmarks_"), state.get<std::int64_t>("n_dim_"),
                        options, state.get<std::int64_t>("typical_length_"));
 }

@@ -12,7 +12,7 @@ from .._estimator.transformer import ShapeTransformer
 from .._geometry.replicates import known_groups
 from .._support.arrays import Floats
 from .._support.errors import SpecimenError
-from .._support.parameters import choice, integer, number
+from .._support.parameters import choice, flag, integer, number
 from .._support.threads import serial_below
 from .inputs import as_clips, is_one_clip
 from .recipe import Recipe
@@ -44,12 +44,17 @@ class StackFrames(ShapeTransformer):
     exponent : float or "auto", default="auto"
         The power to which the amplitude of a clip's movement is raised: 1, or 0.5 to make small
         and large movements more alike.
+    mirror : bool or "auto", default="auto"
+        Whether to mirror, along the first axis, the clips that this brings nearer to the training
+        mean, as for actions that are seen from either side: False or True.
     %(shape_parameters)s
 
     Attributes
     ----------
-    n_frames_, travel_, spacing_, gain_, exponent_
+    n_frames_, travel_, spacing_, gain_, exponent_, mirror_
         The values in use.
+    mirror_target_ : ndarray of shape (n_frames·k, m) or None
+        The mean whose handedness every clip is given.
     typical_motion_ : float
         The median amplitude of the training clips, relative to their size. The exponent leaves
         this amplitude as it is.
@@ -64,6 +69,7 @@ class StackFrames(ShapeTransformer):
     spacing: str = "auto"
     gain: float | str = "auto"
     exponent: float | str = "auto"
+    mirror: bool | str = "auto"
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}  # For metadata routing.
 
@@ -75,8 +81,9 @@ class StackFrames(ShapeTransformer):
     def _fixed_settings(self) -> dict[str, Any]:
         """The checked settings that are not "auto"."""
         choice(self.spacing, "spacing", ("auto", *LADDERS["spacing"]))
+        checks: dict[str, Any] = {"spacing": lambda value, _: value, "mirror": flag}
         return {
-            name: value if name == "spacing" else number(value, name)
+            name: checks.get(name, number)(value, name)
             for name in LADDERS
             if not (isinstance(value := getattr(self, name), str) and value == "auto")
         }

@@ -1,7 +1,6 @@
 """Chooses how to stack clips, by the held-out loss of a kernel ridge regression."""
 
 from collections.abc import Callable, Collection
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,13 +23,21 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "gain": (1.0, 1.5, 2.0, 3.0, 5.0, 8.0, 12.0, 20.0),
     "exponent": (1.0, 0.5),
     "travel": (1.0, 0.5, 0.0),
+    "mirror": (False, True),
 }
 # Where the search starts: what serves recorded actions, since a small sample cannot show much.
-_START: dict[str, Any] = {"spacing": "path", "gain": 2.0, "exponent": 0.5, "travel": 1.0}
+_START: dict[str, Any] = {
+    "spacing": "path",
+    "gain": 2.0,
+    "exponent": 0.5,
+    "travel": 1.0,
+    "mirror": False,
+}
 _MOST_CLIPS = 1000  # The time of a trial grows with the cube of this.
 _FEWEST_CLIPS = 6  # With fewer, a held-out loss is luck.
 _ALPHAS = (0.01, 0.1)  # Times the kernel's variance: the range that tuned discriminants end in.
 _CLEAR_GAIN = 0.995  # A step must cut the loss to this share, or it may be luck.
+_CLEAR_GAIN_TO_MIRROR = 0.98  # This step gives up left against right, so it must gain more.
 _SAME_SHAPE = 1e-8  # A variance in the kernel's space below this is rounding.
 
 
@@ -50,16 +57,23 @@ def _targets(y: ArrayLike, n: int) -> tuple[Floats, Indices | None]:
     return np.empty((n, 0)), codes
 
 
-def _descend(start: Recipe, free: Collection[str], loss: Callable[[Recipe], float]) -> Recipe:
+def _descend(start: Recipe, free: Collection[str], measure: Callable[[Recipe], float]) -> Recipe:
     """Moves one setting at a time along its ladder, until no step clearly lowers the loss."""
-    best, before = start, None
+    best, before, known = start, None, dict[Recipe, float]()
+
+    def loss(recipe: Recipe) -> float:
+        if recipe not in known:
+            known[recipe] = measure(recipe)
+        return known[recipe]
+
     while best != before:
         before = best
         for name in free:
             ladder = LADDERS[name]
             at = ladder.index(getattr(best, name))
             steps = [best._replace(**{name: value}) for value in ladder[max(at - 1, 0) : at + 2]]
-            if loss(step := min(steps, key=loss)) < _CLEAR_GAIN * loss(best):
+            needed = _CLEAR_GAIN_TO_MIRROR if name == "mirror" else _CLEAR_GAIN
+            if loss(step := min(steps, key=loss)) < needed * loss(best):
                 best = step
     return best
 
@@ -83,6 +97,7 @@ def choose_recipe(
         if len(rows) < _FEWEST_CLIPS or shared.all() or shared.sum() < 3:
             return start
         fewer = [clip.compress(shared, axis=1) for clip in clips]
+        free = [name for name in free if name != "mirror"]  # Its target needs every landmark.
         return choose_recipe(start, free, fewer, y, known, equivalence, n_threads)
     rows, plain = rows[whole], plain[whole]
     sample, targets = [clips[i] for i in rows], numbers[rows]
@@ -98,9 +113,8 @@ def choose_recipe(
         return start
     folds, gaussian = Folds(groups), kernel_options("gaussian", "scale", 1, 0.0, equivalence)
 
-    @cache
     def loss(recipe: Recipe) -> float:
-        if recipe.exponent != 1:
+        if recipe.exponent != 1 or recipe.mirror:
             recipe = recipe.measured_on(sample, n_threads)
         shapes = recipe.run(sample, n_threads).shapes
         K = _core.kernel_matrix(

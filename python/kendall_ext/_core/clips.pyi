@@ -18,5 +18,6 @@ def stack_clips(
     gain: float,
     exponent: float,
     typical_motion: float,
+    mirror_target: Floats | None,
     n_threads: int,
 ) -> StackedClips: ...

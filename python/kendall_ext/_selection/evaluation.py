@@ -111,7 +111,7 @@ def cross_validate(
     def run(job: Callable[[Method], object], n_threads: int) -> None:
         job(method.on_threads(n_threads) if at_once else method)
 
-    jobs = [*(partial(predict, *fold) for fold in folds), *beside]
+    jobs: list[Callable[[Method], object]] = [*(partial(predict, *fold) for fold in folds), *beside]
     n_threads = threads(method.options["n_jobs"]) or _core.available_threads()
     with task("Cross-validating", verbose):
         side_by_side([partial(run, job) for job in jobs], n_threads if at_once else 1)
