@@ -263,9 +263,10 @@ def waving(seed, n):
     ids=["svc", "discriminant", "imputer"],
 )
 def test_a_stream_is_answered_window_by_window(in_cpp, last):
-    stack = ke.StackFrames(5, travel=0.5, spacing="path", gain=3, exponent=0.5)
+    stack = ke.StackFrames(5, travel=0.5, spacing="path", gain=3, exponent=0.5, mirror=True)
     model = make_pipeline(stack, *last).fit(*waving(0, 45))
     stream = np.concatenate(waving(1, 4)[0])
+    stream[18:, :, 0] *= -1
     stream[10], stream[13], stream[15:18, 2] = np.nan, 0, np.nan
     if hasattr(model, "predict_proba"):  # These take a landmark that no frame has.
         stream[22:, 4] = np.nan

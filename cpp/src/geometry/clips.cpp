@@ -189,7 +189,7 @@ class Stacker {
   }
 
   ShapesView clip_;
-  StackOptions options_;
+  const StackOptions& options_;
   Scratch scratch_;
 };
 
