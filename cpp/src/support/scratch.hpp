@@ -26,7 +26,9 @@ struct ScratchAllocator {
   [[nodiscard]] T* allocate(std::size_t count) {
     return static_cast<T*>(allocate_scratch(count * sizeof(T)));
   }
-  void deallocate(T* block, std::size_t count) noexcept { free_scratch(block, count * sizeof(T)); }
+  void deallocate(T* block, std::size_t count) noexcept {
+    free_scratch(static_cast<void*>(block), count * sizeof(T));
+  }
   bool operator==(const ScratchAllocator&) const = default;
 };
 
