@@ -8,6 +8,7 @@
 
 import argparse
 import json
+import os
 import platform
 from functools import partial
 from pathlib import Path
@@ -37,18 +38,14 @@ def measure() -> dict[str, dict[str, Any]]:
     return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    either = parser.add_mutually_exclusive_group(required=True)
-    either.add_argument("--save", type=Path, help="write this platform's timings there")
-    either.add_argument("--against", type=Path, help="compare with the timings there")
-    arguments = parser.parse_args()
-    name, rows = f"{platform.system()}, {ke.instruction_set()}", measure()
-    if arguments.save:
-        arguments.save.write_text(json.dumps([name, rows]), "utf-8")
-        return
-    other_name, others = json.loads(arguments.against.read_text("utf-8"))
-    print(f"| kernel matrix | {other_name} | {name} | time ratio | largest difference |")
+def platform_name() -> str:
+    small_pages = os.environ.get("NUMPY_MADVISE_HUGEPAGE") == "0"
+    return f"{platform.system()}, {ke.instruction_set()}" + ", no huge pages" * small_pages
+
+
+def compare(rows: dict[str, dict[str, Any]], saved: Path) -> None:
+    other_name, others = json.loads(saved.read_text("utf-8"))
+    print(f"\n| kernel matrix | {other_name} | {platform_name()} | time ratio | difference |")
     print("|---|---|---|---|---|")
     for work in (work for work in rows if work in others):
         ours, other = rows[work], others[work]
@@ -57,6 +54,19 @@ def main() -> None:
         print(f"| {work} | {times} | {ours['seconds'] / other['seconds']:.2f} | {difference:.0e} |")
         if not difference < 1e-12:
             raise SystemExit("The two platforms disagree.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    either = parser.add_mutually_exclusive_group(required=True)
+    either.add_argument("--save", type=Path, help="write this platform's timings there")
+    either.add_argument("--against", type=Path, nargs="+", help="compare with saved timings")
+    arguments = parser.parse_args()
+    rows = measure()
+    if arguments.save:
+        arguments.save.write_text(json.dumps([platform_name(), rows]), "utf-8")
+    for saved in arguments.against or ():
+        compare(rows, saved)
 
 
 if __name__ == "__main__":
