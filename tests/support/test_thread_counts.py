@@ -146,9 +146,13 @@ def test_dask_tasks_beside_a_fit(counts):
 
 def test_each_thread_gets_its_own_openmp_count_back():
     pools = ThreadpoolController().select(user_api="openmp")
-    with pools.limit(limits=3), paused_fit():
-        with one_thread():
-            assert all(pool["num_threads"] == 1 for pool in pools.info())
+    with pools.limit(limits=3):
+        with paused_fit():
+            with one_thread():
+                assert all(pool["num_threads"] == 1 for pool in pools.info())
+            # Microsoft's has one count for the process, which waits for the last block to close.
+            own = [pool for pool in pools.info() if pool["prefix"] != "vcomp"]
+            assert all(pool["num_threads"] == 3 for pool in own)
         assert all(pool["num_threads"] == 3 for pool in pools.info())
 
 

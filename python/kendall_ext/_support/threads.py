@@ -4,8 +4,9 @@ NumPy's BLAS, SciPy's BLAS and the core each have a pool of threads that spin wh
 problem they take each other's cores, and every hand-over waits for the scheduler.
 
 OpenBLAS on threads of its own has one count for the whole process, which the first Python thread in
-lowers and the last one out restores. OpenMP, and a BLAS built on it, has a count for each thread.
-So any other pool is restored by the block that lowered it, which is safe whatever its scope.
+lowers and the last one out restores. OpenMP, and a BLAS built on it, has a count for each thread,
+but Microsoft's, which scikit-learn loads on Windows, also has one for the process. Any other pool
+is restored by the block that lowered it, which is safe whatever its scope.
 """
 
 import os
@@ -27,7 +28,9 @@ _shared: _Lowered = {}  # The process-wide pools that those blocks hold at one t
 
 
 def _is_shared(pool: Any) -> bool:
-    return bool(pool.internal_api == "openblas" and pool.threading_layer != "openmp")
+    if pool.internal_api == "openblas":
+        return bool(pool.threading_layer != "openmp")
+    return bool(pool.prefix == "vcomp")
 
 
 def _set_count(pool: Any, count: int) -> None:
