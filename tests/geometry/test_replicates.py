@@ -209,10 +209,41 @@ def test_a_few_recordings_are_found_by_their_jumps_and_stay_whole():
     assert_array_equal(ke.find_replicates(frames, labels=recording // 4), recording)
 
 
+@pytest.mark.parametrize("tracks", [2, 3, 4])
+def test_tracks_that_take_turns_in_the_rows_are_found(tracks):
+    frames, recording = ref.video(0, 12, 40)
+    order = np.arange(480).reshape(-1, tracks, 40).transpose(0, 2, 1).ravel()
+    found = ke.find_replicates(frames[order], labels=recording[order] % 2)
+    assert_array_equal(found, recording[order])
+
+
 def test_long_blocks_of_repeats_are_found():
     order = np.arange(300).reshape(30, 10).T.ravel()
     found = ke.find_replicates(ref.measured_again(X[:10], 30, error=0.05)[order])
     assert_array_equal(found, np.arange(300) // 30)
+
+
+def test_two_tight_kinds_in_no_order_are_no_blocks():
+    for seed in range(20):
+        kinds = ref.measured_again(X[:2], 100, 0.01, seed)
+        assert ke.find_replicates(np.random.default_rng(seed).permutation(kinds)).max() > 190
+
+
+def test_unequal_numbers_of_repeats_do_not_hide_each_other():
+    def leaked(seed):
+        rng = np.random.default_rng(seed)
+        individuals = rng.permutation(np.repeat(np.arange(60), rng.integers(1, 7, 60)))
+        changes = np.tensordot(rng.normal(size=(60, 8)), rng.normal(0, 0.02, (8, 10, 2)), 1)
+        originals = 5 * ke.preshape(X[0]) + changes
+            rng.normal(size=(60, 8)), rng.normal(0, 0.02, (8, 10, 2)), 1
+        )
+        shapes = originals[individuals] + rng.normal(0, 0.01, (len(individuals), 10, 2))
+        found = ke.find_replicates(shapes)
+        assert found.max() >= 55
+        nearest = np.where(together(found), np.inf, ke.pairwise_distances(shapes)).argmin(axis=1)
+        return np.mean(individuals[nearest] == individuals)
+
+    assert np.mean([leaked(seed) for seed in range(10)]) < 0.15
 
 
 @pytest.mark.parametrize("size", [5, 8])

@@ -20,7 +20,9 @@ _FEWEST_PAIRS = 30  # For a median that chance does not move by a rise's worth.
 _MOST_PAIRS = 1000  # More would not change it.
 # These three are shares of the median distance between unrelated rows.
 _SLOW = 0.25  # The step of a real video is 0.03 to 0.2, unless it skips frames.
-_STILL = 0.12  # Steps this short are repeats of one object even if they lead nowhere.
+# Steps this short are repeats of one object even if they lead nowhere. The wings of bees that are
+# sorted by species have 0.14.
+_STILL = 0.12
 _CUT = 0.5  # A step this long starts another recording, if it is also ...
 _JUMP = 4.0  # ... this many usual steps.
 # The least rises from lag 1 to 2 and from 2 to 4. Noise has 1, a random walk 1.41 and a line 2.
@@ -37,6 +39,7 @@ _ROUNDING = 1e-9  # Added to distances, so that copies have a rise of 1.
 _FEWEST_RECORDINGS = 3  # One each for the outer test, the inner test and training.
 _LARGEST_SHARE = 0.6  # Of its class. Holding out a larger recording leaves too little to learn.
 _RUNS_PER_CLASS = 5  # Where recordings must be cut: one for each fold of a cross-validation.
+_MOST_TRACKS = 4  # People or animals in one video, whose rows take turns.
 _LONGEST_RUN = 300  # Ten seconds. The cost of holding a run out grows with its square.
 
 
@@ -61,20 +64,29 @@ def _median(values: Floats) -> float:
 
 
 def find_recordings(
-    shapes: Floats, labels: Indices, equivalence: _core.Equivalence, n_threads: int
+    shapes: Floats,
+    labels: Indices,
+    equivalence: _core.Equivalence,
+    n_threads: int,
+    order: Indices | None = None,
 ) -> Recordings | None:
-    """Stretches of rows with one label and no jump, or None if the rows are in no sequence."""
+    """Stretches of rows with one label and no jump, or None if the rows are in no sequence.
+
+    With an `order`, the result is that for ``shapes[order]`` and ``labels[order]``.
+    """
     n, options = len(shapes), _core.DistanceOptions(_core.Metric.embedding, equivalence)
+    row_at = np.arange(n) if order is None else order
+    labels = labels[row_at]
 
     def apart(starts: Indices, ends: Indices) -> Floats:
-        return _core.distance(shapes[starts], shapes[ends], options, n_threads)
+        return _core.distance(shapes[row_at[starts]], shapes[row_at[ends]], options, n_threads)
 
     def rise(starts: Indices, lag: int) -> float:
         near, far = (apart(starts, starts + step) + _ROUNDING for step in (lag, 2 * lag))
         return _median(far / near)
 
-    def look(most: int) -> tuple[float, float, float, float]:
-        """The usual step, the distance between unrelated rows, the rise from lag 1 to 2, and by
+    def look(most: int) -> tuple[float, Floats, float, float]:
+        """The usual step, the distances between unrelated rows, the rise from lag 1 to 2, and by
         how many standard deviations more than half of the rows within a class lie between."""
         rows = _thinned(np.arange(n - 2), most)
         ends = np.concatenate([rows + 1, rows + 2, rows + 2, (rows + n // 2) % n])
@@ -85,7 +97,7 @@ def find_recordings(
         between = signs.sum() / np.sqrt(len(signs)) if len(signs) >= _FEWEST_PAIRS else -np.inf
         return (
             _median(first),
-            _median(far),
+            far,
             _median((both + _ROUNDING) / (first + _ROUNDING)),
             float(between),
         )
@@ -93,14 +105,16 @@ def find_recordings(
     if n < _FEWEST_PAIRS + 2:
         return None
     for most, slowest, least_z in (_GLANCE, (_MOST_PAIRS, _SLOW, _CLEAR_Z)):
-        step, spread, first_rise, between = look(most)
+        step, unrelated, first_rise, between = look(most)
+        spread = _median(unrelated)
         if step >= slowest * spread and between <= least_z and first_rise < _FAST_RISES[0]:
             return None
     slow = step < _SLOW * spread
     # One stray frame is no cut: the rows on either side of it must be far apart too.
     cut = max(_CUT * spread, _JUMP * step)
-    opens = _core.distance(shapes[:-1], shapes[1:], options, n_threads) > cut
-    across = _core.distance(shapes[:-2], shapes[2:], options, n_threads) > cut
+    ordered = shapes if order is None else shapes[order]
+    opens = _core.distance(ordered[:-1], ordered[1:], options, n_threads) > cut
+    across = _core.distance(ordered[:-2], ordered[2:], options, n_threads) > cut
     opens[1:] &= across
     opens[:-1] &= across
     firsts = _firsts(np.r_[True, opens | (labels[1:] != labels[:-1])])
@@ -115,7 +129,9 @@ def find_recordings(
         and bool(np.greater(rises[:2], _SLOW_RISES if slow else _FAST_RISES).all())
         and (bool(np.cumprod(rises).max() > _WHOLE_RISE) or (slow and between > 0))
     )
-    return Recordings(firsts, move) if move or step < _STILL * spread else None
+    # Between two tight kinds in no order, half of the steps are short, as are half of all pairs.
+    still = step < _STILL * spread and step < _CUT * np.quantile(unrelated, 0.25)
+    return Recordings(firsts, move) if move or still else None
 
 
 def frame_runs(firsts: Indices, labels: Indices) -> Indices:
@@ -128,3 +144,19 @@ def frame_runs(firsts: Indices, labels: Indices) -> Indices:
     pieces = np.maximum(pieces, np.ceil(lengths / _LONGEST_RUN)).astype(np.intp)
     piece = (np.arange(len(labels)) - firsts) * pieces[recording] // lengths[recording]
     return _firsts(np.r_[True, (np.diff(piece) != 0) | (np.diff(firsts) != 0)])
+
+
+def runs_of_tracks(
+    shapes: Floats, labels: Indices, equivalence: _core.Equivalence, n_threads: int
+) -> Indices | None:
+    """As `frame_runs`, for a video that has a row for each of a few tracks in every frame."""
+    rows = np.arange(len(shapes))
+    for tracks in range(2, _MOST_TRACKS + 1):
+        order = np.concatenate([rows[track::tracks] for track in range(tracks)])
+        recordings = find_recordings(shapes, labels, equivalence, n_threads, order)
+        if recordings and recordings.move:
+            runs = np.empty_like(rows)
+            runs[order] = frame_runs(recordings.firsts, labels[order])
+            _, firsts, codes = np.unique(runs, return_index=True, return_inverse=True)
+            return firsts[codes]
+    return None

@@ -29,6 +29,8 @@ from .rounds import are_clades, closed_sets, filed_in_rounds, mutual_neighbors
 
 _FALSE_DISCOVERY_RATE = 0.05
 _TREE_DIMENSION = 2
+_LEAST_SMALL_SHARE = 0.25  # Of the sets, for the small ones to show the error of a measurement.
+_SAME_ERROR = 1.5  # The farthest of several repeats is up to this many usual errors away.
 
 
 class Links(NamedTuple):
@@ -52,16 +54,31 @@ def components(n: int, links: list[Links]) -> Indices:
     return root
 
 
-def _isolated_sets(near: Neighborhoods, size: int, n: int) -> tuple[Indices, Floats]:
-    """The sets of this size, one in each row, and each one's largest ratio across its gap."""
+class _Sets(NamedTuple):
+    """Isolated sets of one size."""
+
+    members: Indices  # A set in each row.
+    ratios: Floats  # Each one's largest ratio across its gap.
+    widths: Floats  # The mean distance from a member to its farthest fellow.
+
+    @property
+    def are_small(self) -> bool:
+        return bool(self.members.shape[1] <= MOST_ROUNDS)
+
+    def where(self, kept: Mask) -> "_Sets":
+        return _Sets(self.members[kept], self.ratios[kept], self.widths[kept])
+
+
+def _isolated_sets(near: Neighborhoods, size: int, n: int) -> _Sets:
     ratios = near.distances[:, size - 2] / near.distances[:, size - 1]
-    at = np.flatnonzero(ratios < (WEAKEST_GAP if size <= MOST_ROUNDS else WEAKEST_GAP_OF_MANY))
+    at = np.flatnonzero(ratios < WEAKEST_GAP)
     seen = np.sort(np.column_stack([near.rows[at], near.neighbors[at, : size - 1]]), axis=1)
     place = np.full(n, -1)
     place[near.rows[at]] = np.arange(len(at))
     sets = seen[(seen[:, 0] == near.rows[at]) & (place[seen] >= 0).all(axis=1)]
     sets = sets[(seen[place[sets]] == sets[:, np.newaxis]).all(axis=(1, 2))]
-    return sets, ratios[at][place[sets]].max(axis=1)
+    rows = at[place[sets]]
+    return _Sets(sets, ratios[rows].max(axis=1), near.distances[rows, size - 2].mean(axis=1))
 
 
 def _discovery_threshold(pvalues: Floats) -> float:
@@ -72,22 +89,52 @@ def _discovery_threshold(pvalues: Floats) -> float:
     return float(ordered[passed].max(initial=-1))
 
 
+def _discoveries(candidates: list[tuple[_Sets, float]], n: int) -> list[_Sets]:
+    """Those that chance does not explain, of sets that each come with the dimension around them."""
+    least = np.ones(n)
+    for sets, dimension in candidates:
+        pvalues = sets.ratios[:, np.newaxis] ** dimension
+        least[sets.members] = np.minimum(least[sets.members], pvalues)
+    threshold = _discovery_threshold(least)
+    return [sets.where(sets.ratios**dimension <= threshold) for sets, dimension in candidates]
+
+
+def _widest_repeats(found: list[_Sets], n: int) -> float:
+    """How wide a set of repeats may be, if enough small sets stand alone to show it, or else 0."""
+    covered, small, count = np.zeros(n, bool), [np.empty(0)], 0
+    for sets in reversed(found):
+        outer = sets.where(~covered[sets.members[:, 0]])
+        covered[outer.members] = True
+        count += len(outer.widths)
+        small += [outer.widths] if outer.are_small else []
+    widths = np.concatenate(small)
+    if len(widths) < max(FEWEST_SETS, _LEAST_SMALL_SHARE * count):
+        return 0.0
+    return _SAME_ERROR * float(np.median(widths))
+
+
 def _significant_sets(near: Neighborhoods, known: Indices, on_tree: bool) -> list[Indices]:
-    """For each size, a table of the isolated sets that chance does not explain."""
-    candidates, least = [], np.ones(len(known))
+    """For each size, a table of the isolated sets that chance does not explain.
+
+    A large set may be a subclass. It counts if it is very tight, or no wider than the small ones,
+    as where specimens were measured unequally often.
+    """
+    candidates, n = [], len(known)
     gaps = np.count_nonzero(near.distances[:, :-1] < WEAKEST_GAP * near.distances[:, 1:], axis=0)
-    for size in range(2, min(LARGEST_SET, len(known) // FEWEST_SETS) + 1):
+    for size in range(2, min(LARGEST_SET, n // FEWEST_SETS) + 1):
         if gaps[size - 2] < size:
             continue
-        sets, ratios = _isolated_sets(near, size, len(known))
-        new = (known[sets] != known[sets[:, :1]]).any(axis=1)
+        sets = _isolated_sets(near, size, n)
+        new = (known[sets.members] != known[sets.members[:, :1]]).any(axis=1)
         if new.any():
             dimension = min(near.dimension(size), _TREE_DIMENSION if on_tree else np.inf)
-            sets, pvalues = sets[new], ratios[new] ** dimension
-            least[sets] = np.minimum(least[sets], pvalues[:, np.newaxis])
-            candidates.append((sets, pvalues))
-    threshold = _discovery_threshold(least)
-    return [sets[pvalues <= threshold] for sets, pvalues in candidates]
+            candidates.append((sets.where(new), dimension))
+    widest = 0.0 if on_tree else _widest_repeats(_discoveries(candidates, n), n)
+    for place, (sets, dimension) in enumerate(candidates):
+        if not sets.are_small:
+            kept = (sets.ratios < WEAKEST_GAP_OF_MANY) | (sets.widths <= widest)
+            candidates[place] = sets.where(kept), dimension
+    return [sets.members for sets in _discoveries(candidates, n)]
 
 
 def _are_classes(sets: Indices, labels: Indices) -> Mask:

@@ -19,6 +19,7 @@ WEAKEST_GAP = 0.85  # In many dimensions a slighter gap can be significant, but 
 WEAKEST_GAP_OF_MANY = 0.35  # Beyond MOST_ROUNDS members, a looser set is likelier a subclass.
 SAME = 1e-9  # A distance that rounding alone explains.
 _NEIGHBORS = 24  # Those beyond the largest set show the dimension.
+_FEWEST_TRIMMED = 8  # Gaps. Of fewer, none can be spared.
 _MOST_COMPARED = 16_384  # With each shape, which keeps the time linear. The nearest come first.
 _SAMPLE = 64
 _GAP_LEVEL = 0.05  # Chance gives three shapes of the sample a gap at this level, ...
@@ -33,10 +34,19 @@ class Neighborhoods(NamedTuple):
     typical: Floats  # The distances of all shapes, or of a random sample.
 
     def dimension(self, size: int) -> float:
-        """Levina and Bickel's estimate, from the neighbours beyond a set of this size."""
+        """Levina and Bickel's estimate, from the neighbours beyond a set of this size.
+
+        Each shape's widest gap is left out, since it may end a larger set, which would hide this
+        one. Of j equal exponential variables, the largest averages 1 + 1/2 + … + 1/j of them.
+        """
         logs = np.log(self.typical[:, size - 1 :])
         ranks = np.arange(size, self.typical.shape[1])
-        inverse = np.median(np.diff(logs, axis=1) @ ranks) / len(ranks)
+        gaps = np.diff(logs, axis=1) * ranks
+        sums, count = gaps.sum(axis=1), float(len(ranks))
+        if count >= _FEWEST_TRIMMED:
+            sums -= gaps.max(axis=1)
+            count -= np.sum(1 / np.arange(1, count + 1))
+        inverse = np.median(sums) / count
         return 1 / max(float(inverse), SAME)
 
 

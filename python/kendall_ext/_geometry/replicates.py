@@ -9,7 +9,7 @@ from .. import _core
 from .._support.arrays import Floats, Indices, as_shapes, present
 from .._support.errors import SpecimenError, renumbered
 from .._support.parameters import as_equivalence, threads
-from .frame_runs import find_recordings, frame_runs
+from .frame_runs import find_recordings, frame_runs, runs_of_tracks
 from .near_copies import Links, components, near_copies
 
 
@@ -123,9 +123,14 @@ def relate(
             return Relations(given, [], False)
     joins = np.bincount(copies, given != given[copies])[copies] > 0
     sets = groups_with_company(np.where(joins, copies, np.arange(n)))
+    runs = None
     if recordings and recordings.move:
+        runs = frame_runs(recordings.firsts, classes)
+    elif in_order and not recordings and 2 * np.count_nonzero(roots == np.arange(n)) > n:
+        runs = runs_of_tracks(shapes, classes, mirror, n_threads)  # Unless repeats explain it.
+    if runs is not None:
         # A copy goes with its original, and so never chains two runs.
-        return Relations(_renumber(frame_runs(recordings.firsts, classes)[roots]), sets, True)
+        return Relations(_renumber(runs[roots]), sets, True)
     return Relations(_renumber(roots), sets, False)
 
 
