@@ -235,8 +235,6 @@ def test_unequal_numbers_of_repeats_do_not_hide_each_other():
         individuals = rng.permutation(np.repeat(np.arange(60), rng.integers(1, 7, 60)))
         changes = np.tensordot(rng.normal(size=(60, 8)), rng.normal(0, 0.02, (8, 10, 2)), 1)
         originals = 5 * ke.preshape(X[0]) + changes
-            rng.normal(size=(60, 8)), rng.normal(0, 0.02, (8, 10, 2)), 1
-        )
         shapes = originals[individuals] + rng.normal(0, 0.01, (len(individuals), 10, 2))
         found = ke.find_replicates(shapes)
         assert found.max() >= 55
