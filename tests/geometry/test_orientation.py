@@ -135,11 +135,15 @@ def test_mmd_sees_orientation_and_the_tests_of_means_refuse_it():
         ke.two_sample_test(*samples, orientation_weight=1)
 
 
+@pytest.mark.parametrize("options", [{}, {"scale": False}, {"allow_reflection": True}], ids=str)
+@pytest.mark.parametrize("spread", [0.02, 0.7], ids=["skulls", "poses"])
 @pytest.mark.parametrize("m", [2, 3])
-def test_superimposed_shapes_have_no_orientation_to_weigh(m):
-    X, y = ref.labelled_shapes(0, 40, m=m)
+def test_superimposed_shapes_have_no_orientation_to_weigh(m, spread, options):
+    X, y = ref.labelled_shapes(0, 40, m=m, spread=spread)
+    aligned = ke.GPA(**options).fit_transform(X).round(6)
+    ke.ShapeSVC(orientation_weight=1).fit(aligned + 0.001 * ke.preshape(X), y)
     with pytest.raises(ValueError, match=r"orientation_weight=1 would add nothing.*without GPA"):
-        ke.ShapeSVC(orientation_weight=1).fit(ke.GPA().fit_transform(X).round(6), y)
+        ke.ShapeSVC(orientation_weight=1).fit(aligned, y)
 
 
 @pytest.mark.parametrize(

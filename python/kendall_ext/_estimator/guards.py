@@ -11,6 +11,9 @@ from .._support.arrays import SAME_SIZE, Floats
 _FEWEST_COMPARED = 3  # Two specimens can agree by chance.
 _MOST_COMPARED = 200  # Enough to show that orientations vary.
 _SAME_ORIENTATION = 1e-4  # In radians: above the rounding in files, and below any digitiser's aim.
+_LEAST_PROGRESS = (
+    0.9  # Superimposed shapes twist less by the ratio of two eigenvalues at each step.
+)
 
 
 def have_one_size(shapes: Floats, n_threads: int) -> bool:
@@ -18,14 +21,30 @@ def have_one_size(shapes: Floats, n_threads: int) -> bool:
     return bool(sizes.max() <= (1 + SAME_SIZE) * sizes.min())
 
 
-def have_one_orientation(shapes: Floats, n_threads: int) -> bool:
-    """Whether the shapes are superimposed: each already faces their mean."""
-    preshapes = _core.preshape(shapes, False, n_threads)
-    mean, some = preshapes.mean(axis=0), preshapes[:: -(-len(shapes) // _MOST_COMPARED)]
-    cross = mean.T @ some  # Symmetric for a shape that no small turn brings closer.
+def _twists(target: Floats, preshapes: Floats) -> Floats:
+    """About the angle by which a turn brings each closer to the target, and at most π."""
+    cross = target.T @ preshapes  # Symmetric for a shape that no small turn brings closer.
     twist = np.abs(cross - cross.swapaxes(1, 2)).max(axis=(1, 2))
-    facing = np.trace(cross, axis1=1, axis2=2)
-    return bool((twist < _SAME_ORIENTATION * facing).all())
+    angles: Floats = np.arctan2(twist, np.trace(cross, axis1=1, axis2=2))
+    return angles
+
+
+def have_one_orientation(shapes: Floats, n_threads: int) -> bool:
+    """Whether the shapes face their size-and-shape, partial or full Procrustes mean."""
+    preshapes = _core.preshape(shapes, False, n_threads)
+    some = preshapes[:: -(-len(shapes) // _MOST_COMPARED)]
+    sizes = _core.centroid_size(shapes, n_threads)
+    mean = np.tensordot(sizes / sizes.max(), preshapes, 1)
+    if mean.any() and _twists(mean, some).max() < _SAME_ORIENTATION:
+        return True
+    # The power method leads from the partial mean to the full one.
+    mean, former = preshapes.mean(axis=0), np.inf
+    while (twists := _twists(mean, some)).max() >= _SAME_ORIENTATION:
+        if not twists.mean() < _LEAST_PROGRESS * former or not mean.any():
+            return False
+        cosines = np.tensordot(preshapes, mean / np.linalg.norm(mean), 2)
+        mean, former = np.tensordot(cosines, preshapes, 1), twists.mean()
+    return bool(mean.any())
 
 
 def require_what_is_weighted(
