@@ -49,9 +49,20 @@ def test_reflection_is_allowed_for_a_left_handed_person_and_not_when_it_is_the_c
     assert not ke.ShapeDiscriminant(allow_reflection="auto").fit(X, flipped).allow_reflection_
 
 
+@pytest.mark.parametrize("cue", ["size_weight", "orientation_weight"])
+def test_two_people_are_enough_for_a_decisive_cue(cue):
+    person = np.arange(80) // 40
+    for seed in range(5):
+        X, y = sample(seed, 80, cue)
+        y[:4] = 1 - y[:4]  # One of them gains less than the other.
+        assert cue in chosen(ke.ShapeDiscriminant(**AUTO).fit(X, y, person))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(60) // 30], ids=["alone", "two people"])
 @pytest.mark.parametrize("separation", [0, 0.06, 1])
-def test_irrelevant_cues_are_rarely_chosen(separation):
-    models = [ke.ShapeDiscriminant(**AUTO).fit(*sample(s, 60, None, separation)) for s in range(30)]
+def test_irrelevant_cues_are_rarely_chosen(separation, groups):
+    samples = [sample(seed, 60, None, separation) for seed in range(30)]
+    models = [ke.ShapeDiscriminant(**AUTO).fit(X, y, groups) for X, y in samples]
     assert sum(bool(chosen(model)) for model in models) <= 2
 
 

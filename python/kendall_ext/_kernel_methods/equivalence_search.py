@@ -20,9 +20,10 @@ _SHARES = (0.1, 1.0, 10.0)
 # Units and cameras change between studies, so a change must remove this share of the loss, however
 # certain its gain is.
 _LEAST_GAIN = 0.1
-# One left-handed person among five can pass no test. Reflection only ever ignores a difference, so
-# it cannot latch on to an accident of the groups, and this share of the loss is evidence enough.
-_DECISIVE_FOR_REFLECTION = 0.5
+# Two or three people can hardly pass a test, nor can one left-handed person among five. So this
+# share of the loss is evidence enough if every group gains. Reflection needs not even that: it only
+# ever ignores a difference, so it cannot latch on to an accident of the groups.
+_DECISIVE = 0.5
 _LEVEL = 0.01  # Of the one-sided test of a gain. Up to seven candidates are tried.
 
 
@@ -82,10 +83,16 @@ class EquivalenceSearch:
         sample, gain = self._tuner.sample, former.loss - trial.loss
         if gain <= max(self._tuner.negligible, _LEAST_GAIN * former.loss):
             return False
-        if name == "allow_reflection" and gain > _DECISIVE_FOR_REFLECTION * former.loss:
-            return True
+        groups = np.unique(sample.folds.groups, return_inverse=True)[1]
+        if gain > _DECISIVE * former.loss:
+            before = np.bincount(groups, former.losses * sample.weights)
+            after = np.bincount(groups, trial.losses * sample.weights)
+            all_gain = (after <= (1 - _LEAST_GAIN) * before).all()
+            matters = gain > self._tuner.targets.negligible_loss
+            if name == "allow_reflection" or (all_gain and matters):
+                return True
         deviations = (former.losses - trial.losses - gain) * sample.weights / sample.weights.sum()
-        sums = np.bincount(np.unique(sample.folds.groups, return_inverse=True)[1], deviations)
+        sums = np.bincount(groups, deviations)
         error = np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))
         return bool(gain > stdtrit(len(sums) - 1, 1 - _LEVEL) * error)
 
