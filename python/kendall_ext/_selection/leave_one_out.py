@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
+from .._clips.inputs import as_clips, as_objects
+from .._clips.stack_frames import StackFrames
 from .._estimator.base import ShapeEstimator
 from .._estimator.folds import require_groups_in_classes
 from .._estimator.labels import Labels, encode_labels, one_per_specimen
@@ -25,6 +27,8 @@ def _related(estimator: Any, X: Any, targets: Labels, groups: ArrayLike | None) 
     known = known_groups(X, n, groups)
     ours = [stage for stage in stages(estimator) if isinstance(stage, ShapeEstimator)]
     first = estimator.steps[0][1] if hasattr(estimator, "steps") else ours[0] if ours else None
+    if ours and isinstance(stacker := ours[0], StackFrames):
+        X = clone(stacker).fit(X).transform(X)  # Without y, so as they were recorded.
     if not ours or (first is not ours[0] and np.ndim(X) != 3):
         return np.arange(n) if known is None else known
     given, name = (targets, "y") if isinstance(ours[0], GeodesicRegression) else (X, "X")
@@ -35,6 +39,14 @@ def _related(estimator: Any, X: Any, targets: Labels, groups: ArrayLike | None) 
     return relate(
         shapes, known, labels, last._equivalence, last._threads, sorted_by_value=ordered
     ).codes
+
+
+def _rows(estimator: Any, X: Any) -> Any:
+    """X in a form from which an array of indices picks specimens."""
+    for stage in stages(estimator):
+        if isinstance(stage, StackFrames):
+            return as_objects(as_clips(X, stage.n_dim))
+    return X.iloc if hasattr(X, "iloc") else np.atleast_1d(as_floats(X, "X"))
 
 
 def _has_closed_form(model: Any) -> bool:
@@ -65,6 +77,7 @@ def leave_one_out(
     estimator : estimator
         It is cloned, and stays as it is.
     X : array of shape (n, k, m), or whatever rows the estimator takes
+        Clips, if it has a `StackFrames`.
     y : array of shape (n,), (n, n_targets), or (n, k, m) for `GeodesicRegression`
     groups : array of shape (n,), optional
         Equal for related specimens. They are held out together, in any tuning too, as are all that
@@ -77,7 +90,7 @@ def leave_one_out(
     ndarray
         The n held-out predictions.
     """
-    rows: Any = X.iloc if hasattr(X, "iloc") else np.atleast_1d(as_floats(X, "X"))
+    rows = _rows(estimator, X)
     n = len(rows[:])
     if n < 2:
         raise ValueError(f"Leave-one-out needs at least 2 specimens, got {n}.")

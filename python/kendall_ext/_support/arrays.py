@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 SAME_SIZE = 5e-3
 
 _FLOAT64 = np.dtype(np.float64)
+_FOR_CLIPS = " StackFrames turns clips into shapes."
 _MOST_PLAIN_COLUMNS = 5  # A wider 2-D array is likelier a table of specimens than one shape.
 
 
@@ -51,7 +52,8 @@ def _describe_ragged(values: Any, name: str) -> str:
     shapes = [np.asarray(item, dtype=object).shape for item in values]
     for index, shape in enumerate(shapes):
         if shape != shapes[0]:
-            return f"{name}: specimen {index} has shape {shape}, but specimen 0 has {shapes[0]}."
+            fault = f"{name}: specimen {index} has shape {shape}, but specimen 0 has {shapes[0]}."
+            return fault + _FOR_CLIPS * (len(shape) == len(shapes[0]) == 3)
     return f"{name} is ragged: every landmark needs the same number of coordinates."
 
 
@@ -93,6 +95,8 @@ def as_shapes(X: ArrayLike, name: str = "X", n_dim: int | None = None) -> tuple[
         raise ValueError(
             f"{name} must be (n, k, m) or a single (k, m), got shape {array.shape}. "
             "Reshape your data to specimens, landmarks and dimensions."
+            + _FOR_CLIPS
+            * (array.ndim == 4)
         )
     n, k, m = array.shape
     if m != n_dim and k in (2, 3) and m > _MOST_PLAIN_COLUMNS and n > 1:
