@@ -286,3 +286,16 @@ def test_a_stream_says_when_it_has_lost_the_subject(in_cpp):
     statuses = [answer.status for answer in in_cpp(model, stream, 4, 2)["float"]]
     waiting, answered = [TOO_FEW_FRAMES], [ANSWERED]
     assert statuses == waiting + answered * 5 + waiting * 3 + answered * 4 + [INCOMPLETE] * 3
+
+
+def test_a_window_that_python_cannot_stack_gets_no_answer(in_cpp):
+    model = make_pipeline(ke.StackFrames(5), ke.ShapeDiscriminant()).fit(*waving(0, 30))
+    stream = waving(1, 1)[0][0][:8]
+    stream[3] *= 1e160
+    with pytest.raises(ke.SpecimenError, match="differ too much in size"):
+        model.predict([stream])
+    routes = in_cpp(model, stream, 4, 1)
+    assert "batch" not in routes
+    statuses = [answer.status for answer in routes["double"]]
+    assert statuses == [ANSWERED] * 3 + [TOO_FEW_LANDMARKS] * 3 + [ANSWERED] * 2
+    assert_agree(routes["double"][6:], model, [stream[3:7], stream[4:]])  # The first sets the unit.

@@ -66,12 +66,19 @@ Step stacking_step(Index k, Index m, const StackOptions& options, Index clip_len
   if (k < 2 || __builtin_mul_overflow(k, options.n_frames, &k_out)) {
     fail("StackFrames cannot stack ", options.n_frames, " frames of ", k, " landmarks.");
   }
-  const auto apply = [options](ShapesView clip, std::span<double> out, bool, const Execution&) {
+  const auto apply = [options](ShapesView clip, std::span<double> out, bool gently,
+                               const Execution&) {
     Buffer room = Buffer::scratch(stack_scratch_size(clip.n, clip.k, clip.m));
-    if (stack_clip(clip, options, std::span(room.data(), room.size()), out).detected_frames == 0) {
+    const StackSummary summary =
+        stack_clip(clip, options, std::span(room.data(), room.size()), out);
+    if (summary.detected_frames == 0) {
       fail_specimen("X", 0, "is a clip in which no frame has a detection.");
     }
-    return true;
+    const bool stacked = std::isfinite(summary.motion);
+    if (!stacked && !gently) {
+      fail_specimen("X", 0, "is a clip whose frames differ too much in size to be stacked.");
+    }
+    return stacked;
   };
   return {k, m, k_out, GapHandling::passes_on, apply, clip_length};
 }
