@@ -190,3 +190,17 @@ def test_a_narrow_kernel_is_found_although_it_loses_at_a_low_rank(small_scale):
     model = ke.ShapeDiscriminant().fit(X[:400], cluster[:400] % 2, groups=np.arange(400))
     assert model.gamma_ > 3 * ke.ShapeNystroem(1).fit(X[:400]).gamma_
     assert model.score(X[400:], cluster[400:] % 2) > 0.95
+
+
+@pytest.mark.parametrize(("k", "large_effect"), [(30, 0.1), (30, 1), (300, 1)])
+def test_a_faint_difference_is_not_lost_beside_large_variation(k, large_effect):
+    rng = np.random.default_rng(0)
+    factors = rng.uniform(-1, 1, (1600, 25))
+    X = rng.normal(size=(k, 3)) + np.tensordot(factors, rng.normal(0, 0.015, (25, k, 3)), 1)
+    X += rng.normal(0, 0.0003, X.shape)
+    y = large_effect * factors[:, 0] + rng.normal(0, 0.5, len(X)) > 0
+    X[:, 3, 0] += 0.002 * y
+    tuned, weak = ke.ShapeDiscriminant(), ke.ShapeDiscriminant(gamma=10, alpha=5e-7)
+    scores = [model.fit(X[:800], y[:800]).score(X[800:], y[800:]) for model in (tuned, weak)]
+    assert scores[1] > 0.88
+    assert scores[0] > scores[1] - 0.02

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from .. import _core
 from .._support.arrays import Floats
 from .held_out import Folds, ResidualMaker, chunks
 from .span import Moments, Span, gram_of, standardize
@@ -17,6 +18,7 @@ from .targets import Sample
 from .triangles import cholesky, invert_lower, multiply_by_lower
 
 _LEAST_SLACK = 1e-11  # 1 − leverage is a difference; below this, too few digits are left.
+_SHAPES_FOR_MEAN = 256  # A rough mean serves to superimpose on.
 
 
 def _too_weak(alpha: float) -> ValueError:
@@ -93,6 +95,27 @@ def span_spectrum(span: Span, sample: Sample, centered: bool) -> Spectrum:
     """The same within a span of the sample, whose features are overwritten."""
     features = span.features
     standardize(features, span.means() * centered, sample.weights)
+    return _spectrum(features, sample, centered)
+
+
+def tangent_spectrum(
+    sample: Sample, equivalence: _core.Equivalence, centered: bool, n_threads: int
+) -> Spectrum:
+    """The same for a linear regression on the superimposed coordinates."""
+    shapes, pure = sample.shapes, _core.Equivalence(equivalence.allow_reflection)
+    options = _core.MeanOptions(tol=1e-3, max_iter=3, equivalence=pure)
+    mean = _core.procrustes_mean(shapes[:_SHAPES_FOR_MEAN], True, options, n_threads).mean
+    rows = _core.align(shapes, mean[np.newaxis], True, pure, n_threads).reshape(len(shapes), -1)
+    if len(rows) < rows.shape[1]:
+        rows -= rows.mean(axis=0) * centered
+        return exact_spectrum(gram_of(rows), sample, centered)
+    features = rows.T
+    means = np.average(features, axis=1, weights=sample.weights)
+    standardize(features, means * centered, sample.weights)
+    return _spectrum(features, sample, centered)
+
+
+def _spectrum(features: Floats, sample: Sample, centered: bool) -> Spectrum:
     values, vectors = significant_eigenpairs(gram_of(features), 0.0)
     return Spectrum(sample, centered, values, features.T @ vectors)
 

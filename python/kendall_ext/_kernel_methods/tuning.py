@@ -1,6 +1,7 @@
 """Picks a ridge regression's gamma and alpha by held-out predictions on a sample."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from .. import _core
 from .._support.arrays import Floats
 from .._support.progress import counted
 from .rank import FIRST_RANK, RankOptions
-from .ridge_solvers import Spectrum, exact_spectrum, span_spectrum
+from .ridge_solvers import Spectrum, exact_spectrum, span_spectrum, tangent_spectrum
 from .span import Span
 from .targets import Sample, Targets
 
@@ -24,6 +25,10 @@ _MOST_RANK = 1024  # An eigendecomposition costs about 25 Cholesky factorisation
 # The alphas lie a factor of three apart, so a span that misses tol by this factor still ranks them
 # well. The first rank must meet tol itself, since the next costs little.
 _LOOSER = 10
+_LINEAR = -1  # In place of a rank: a regression on the superimposed coordinates, with no kernel.
+_LINEAR_ALPHAS = slice(10, None, 3)  # Only a weak ridge sees what a span leaves out.
+_LITTLE_LEFT = 0.01  # Of the loss by chance. Below it, a faint signal would add nothing.
+_LINEAR_LEAD = 1.05  # The factor in loss by which it must lead, for more centres to be tried.
 
 
 class Trial(NamedTuple):
@@ -65,7 +70,10 @@ class Tuner:
         """The sample's spectrum in a span of this rank, or the exact one if that is as cheap."""
         sample, centered = self.sample, self.targets.centered
         n, most = len(sample.shapes), self.options.n_centers
-        if n <= min(2 * rank, most or n):
+        if rank == _LINEAR:
+            spectrum = tangent_spectrum(sample, kernel.equivalence, centered, self.n_threads)
+            left_out = 0.0
+        elif n <= min(2 * rank, most or n):
             K = _core.kernel_matrix(sample.shapes, None, kernel, self.n_threads)
             spectrum, left_out = exact_spectrum(K, sample, centered), 0.0
         else:
@@ -76,6 +84,7 @@ class Tuner:
         variance = (spectrum.values.sum() + n * left_out) / sample.weights.sum()
         decades = np.trunc(np.log10(sample.weights.mean()))  # The grid follows the weights' unit.
         alphas = max(variance, _LEAST_VARIANCE) * 10**decades * _ALPHAS
+        alphas = alphas[_LINEAR_ALPHAS] if rank == _LINEAR else alphas
         alphas = alphas if self.alpha is None else np.array([self.alpha])
         return Decomposition(spectrum, alphas, left_out)
 
@@ -117,16 +126,35 @@ class Tuner:
                 return best
             trials[rivals[0]] = self.try_kernel(trials[rivals[0]].kernel, best.rank)
 
+    def _search_faint(self, trials: list[Trial], chance: float) -> Trial:
+        """The leader, once the widest kernel has centres enough to show any faint signal.
+
+        A span that misses a signal of little variance favours a strong ridge, under which it seems
+        large enough. So it grows while next to nothing is learnt, or a linear regression leads.
+        """
+        best, most = self._leader(trials), min(_MOST_RANK, self.options.n_centers or _MOST_RANK)
+        n, n_coordinates = len(self.sample.indices), prod(self.sample.shapes.shape[1:])
+        most = min(most, (n + 1) // 2)  # From there on, a trial is exact.
+        if self.alpha is not None or trials[0].rank >= most or best.loss <= _LITTLE_LEFT * chance:
+            return best
+        goal = _CLEAR_GAIN * chance
+        if best.loss <= goal and min(n, n_coordinates) <= 2 * _MOST_RANK:
+            goal = _LINEAR_LEAD * self.try_kernel(trials[0].kernel, _LINEAR).loss + self.negligible
+        while best.loss > goal and trials[0].rank < most:
+            trials[0] = self.try_kernel(trials[0].kernel, 2 * trials[0].rank)
+            best = self._leader(trials)
+        return best
+
     def _gains(self, trial: Trial, loss: float) -> bool:
         return trial.loss < min(_CLEAR_GAIN * loss, loss - self.negligible)
 
     def choose(self, kernel: _core.Kernel, tunes_gamma: bool) -> Trial:
         """The best alpha for this kernel, or for the best multiple of its gamma."""
-        if not tunes_gamma:
-            return self._leader([self.try_kernel(kernel)])
         scale, chance = kernel.gamma or 1, self.targets.chance(self.sample)
+        if not tunes_gamma:
+            return self._search_faint([self.try_kernel(kernel)], chance)
         trials = [self.try_kernel(kernel.with_scale(f * scale)) for f in counted(GAMMAS)]
-        best = self._leader(trials)
+        best = self._search_faint(trials, chance)
         trial = trials[-1]
         gaining = self._gains(trial, min(wider.loss for wider in trials[:-1]))
         for factor in NARROW_GAMMAS:
