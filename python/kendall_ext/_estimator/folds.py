@@ -20,7 +20,12 @@ def stratified_folds(labels: Indices, groups: Indices, most: int, *, shuffle: bo
     _, strata, counts = np.unique(labels[first], return_inverse=True, return_counts=True)
     if counts.max() < 2:
         strata, counts = np.zeros_like(strata), counts.sum()
-    count = min(most, int(counts.max()))
+    count, possible = min(most, int(counts.max())), min(most, len(first))
+    if count < possible and (labels != labels[first][codes]).any():
+        # Where each person shows several classes, the first ones say nothing of how many folds can
+        # be tested. Dealing the groups out in turn still spreads each stratum.
+        dealt = np.argsort(strata, kind="stable")
+        return [_split(np.isin(codes, dealt[fold::possible])) for fold in range(possible)]
     splitter = StratifiedKFold(count, shuffle=shuffle, random_state=0 if shuffle else None)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # A fold may lack a class.
