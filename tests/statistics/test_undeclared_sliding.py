@@ -54,8 +54,12 @@ def test_blocks_that_slid_separately_are_tested():
 def test_blocks_that_were_superimposed_apart_are_refused_until_sliding_is_ruled_out(decimals):
     shapes = sim.slid(X)
     first, second = (ke.GPA().fit_transform(shapes[:, b]).round(decimals) for b in (TOP, ~TOP))
-    for blocks in ((first, second), (first, shapes[:, ~TOP]), (shapes[:, TOP], second + 5)):
-        with pytest.raises(ValueError, match=r"superimposed on its own.*curves=\[\].*modules="):
+    for names, blocks in {
+        "X and of Y": (first, second),
+        "X": (ke.average_replicates(shapes[:, TOP], np.arange(30)), shapes[:, ~TOP]),
+        "Y": (shapes[:, TOP], second + 5),
+    }.items():
+        with pytest.raises(ValueError, match=rf"specimens of {names} are.*curves=\[\].*modules="):
             ke.integration_test(*blocks)
     expected = sim.r_pls(sim.tangent_rows(first), sim.tangent_rows(second))
     assert_allclose(ke.integration_test(first, second, curves=[]).statistic, expected, 1e-8)

@@ -149,14 +149,17 @@ def _check_not_parted(first: Floats, second: Floats) -> None:
     """Refuses blocks that could have slid together and then been superimposed apart.
 
     Their relative pose is lost, and with it the pulls that show whether anything slid. Neither
-    block alone need differ from a set of fixed landmarks.
+    block alone need differ from a set of fixed landmarks, in its variation or in its layout.
     """
-    if first.shape[2] == second.shape[2] in (2, 3) and any(map(_is_superimposed, (first, second))):
+    if first.shape[2] != second.shape[2] or first.shape[2] not in (2, 3):
+        return
+    if names := [name for name, block in (("X", first), ("Y", second)) if _is_superimposed(block)]:
         raise ValueError(
-            "X or Y was superimposed on its own, which hides whether they have semilandmarks that "
-            "slid as one configuration. That alone would make them covary. If they have none, or "
-            "each block slid on its own, pass curves=[]. Otherwise pass the whole configuration "
-            "as X, with modules= and its curves= or surface=."
+            f"The specimens of {' and of '.join(names)} are already centred or superimposed, as "
+            "by GPA or average_replicates. That hides whether X and Y have semilandmarks that slid "
+            "as one configuration, which alone would make them covary. If all landmarks are fixed, "
+            "or each block slid on its own, pass curves=[]. Otherwise pass the configuration from "
+            "before it was divided as X, with modules= and its curves= or surface=."
         )
 
 
