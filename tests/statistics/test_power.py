@@ -76,6 +76,44 @@ def test_errors_in_the_means_of_species_are_not_credited_to_a_factor():
     assert plain > 0.2
 
 
+def test_faster_change_in_a_few_species_is_not_credited_to_their_group():
+    def pvalue(study):
+        tree, covariance = random_tree(study.rng, 30)
+        x = study.rng.permutation(30) < 6
+        branches = covariance.diagonal() - np.sort(covariance, axis=1)[:, -2]
+        factor = np.linalg.cholesky(covariance + np.diag(3 * x * branches))
+        shapes = study.shapes(np.tensordot(factor, study.noise(30), 1))
+        options = {"tree": tree, "ids": IDS, "n_permutations": 39, "random_state": study.rng}
+        return ke.shape_anova(shapes, "x", {"x": x}, **options).pvalue[0]
+
+    assert rejections(pvalue, 600, K) <= 0.08
+
+
+def test_the_branch_to_a_fast_clade_is_measured_by_that_clades_rate():
+    def pvalue(study):
+        tree, covariance = random_tree(study.rng, 30)
+        clades = (covariance[:, np.newaxis] >= covariance[..., np.newaxis]).reshape(-1, 30)
+        x = clades[np.abs(clades.sum(axis=1) - 8).argmin()]
+        above = covariance[np.ix_(x, ~x)].max()
+        factor = np.linalg.cholesky(covariance + 3 * np.outer(x, x) * (covariance - above))
+        shapes = study.shapes(np.tensordot(factor, study.noise(30), 1))
+        options = {"tree": tree, "ids": IDS, "n_permutations": 39, "random_state": study.rng}
+        return ke.shape_anova(shapes, "x", {"x": x}, **options).pvalue[0]
+
+    assert rejections(pvalue, 300, K) <= 0.12  # One branch carries the effect; see the manual.
+
+
+def test_a_tree_takes_a_level_of_one_species_and_a_perfect_fit():
+    rng = np.random.default_rng(0)
+    tree = random_tree(rng, 30)[0]
+    codes = np.minimum(np.arange(30), np.arange(30) % 2 + 1)
+    means = rng.normal(size=(K, 2)) + 0.05 * rng.normal(size=(3, K, 2))
+    for noise in (0, 0.001):
+        shapes = means[codes] + noise * rng.normal(size=(30, K, 2))
+        fit = ke.shape_anova(shapes, "C(g)", {"g": codes}, tree=tree, ids=IDS, random_state=0)
+        assert fit.pvalue[0] <= 0.01
+
+
 def test_the_level_holds_for_twelve_specimens_whose_spread_grows_fourfold():
     def pvalue(study):
         x = np.exp(study.rng.normal(size=12))

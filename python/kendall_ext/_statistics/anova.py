@@ -1,6 +1,7 @@
 """Linear models of shape: the Procrustes ANOVA."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from .samples import (
     tangent_sample,
 )
 from .tip_errors import with_tip_errors
-from .trees import as_phylogeny, species_ids
+from .trees import Phylogeny, as_phylogeny, species_ids
 from .units import related_units
 
 _THREADED_FROM = 700  # With fewer species, BLAS's threads cost more than they save.
@@ -59,13 +60,16 @@ class ShapeAnova:
         design: Design,
         ss_type: _core.SumOfSquares,
         draws: Permutations,
+        tree: Phylogeny | None = None,
     ) -> None:
-        if design.groups is None or design.covariance is None:
+        if design.groups is None or design.covariance is None or tree is None:
             fit = tests = _core.linear_anova(sample.logs, design, ss_type, *draws)
         else:
             fit = _core.linear_anova(sample.logs, design, ss_type, 1, draws.seed, draws.n_threads)
-            with serial_blas(draws.n_threads == 1 or len(design.covariance) < _THREADED_FROM):
-                design = with_tip_errors(design, sample.logs, design.groups, design.covariance)
+            with serial_blas(draws.n_threads == 1 or len(tree.tips) < _THREADED_FROM):
+                design = with_tip_errors(
+                    design, sample.logs, design.groups, design.covariance, tree
+                )
             tests = _core.linear_anova(sample.logs, design, ss_type, *draws)
         names = [term.name for term in model.terms]
         df, ss = np.append(fit.df, fit.residual_df), np.append(fit.ss, fit.residual_ss)
@@ -169,12 +173,12 @@ class ShapeAnova:
         return shapes_at(self.mean, rows, self._draws.n_threads)
 
 
-def _species(X: Any, tree: Any, ids: ArrayLike | None, n: int) -> tuple[Indices, Floats]:
-    """Each specimen's tip and the tips' covariance, in the tree's order and not that of X."""
+def _species(X: Any, tree: Any, ids: ArrayLike | None, n: int) -> tuple[Indices, Phylogeny]:
+    """Each specimen's tip and the tree, whose tips are in its own order and not that of X."""
     names, codes = np.unique(species_ids(X, ids, n), return_inverse=True)
     phylogeny = as_phylogeny(tree, names.tolist())
     order = np.argsort(phylogeny.tips)
-    return np.argsort(order)[codes], phylogeny.covariance()[np.ix_(order, order)]
+    return np.argsort(order)[codes], replace(phylogeny, tips=phylogeny.tips[order])
 
 
 def _units(
@@ -238,7 +242,7 @@ def shape_anova(
         Equal for related specimens. `find_replicates` adds equal ids and near-copies.
     tree : path, Newick text or DendroPy tree, optional
         Fits the species' mean shapes by generalised least squares under Brownian motion. The
-        tests also allow for an error in each species' mean.
+        tests also allow for an error in each species' mean, and for rates that differ by term.
     ids : array of shape (n,), optional
         By default those of X. With a tree, they name each specimen's tip.
     n_permutations : int
@@ -266,17 +270,19 @@ def shape_anova(
         parsed, {name: read_variable(name, parsed, columns, n) for name in names}, n, random
     )
     design = Design(np.hstack([np.empty((n, 0)), *map(model.columns, model.terms)]), model.terms)
+    phylogeny = None
     if tree is None:
         known = known_groups(X, n, groups, ids)
         design.groups = _units(
             shapes, model, design.columns, known, groups is not None, equivalence, draws.n_threads
         )
     else:
-        design.groups, design.covariance = _species(X, tree, ids, n)
+        design.groups, phylogeny = _species(X, tree, ids, n)
+        design.covariance = phylogeny.covariance()
         if groups is not None and not refines(
             levels_and_codes(groups, "groups", n)[1], design.groups
         ):
             raise ValueError(
                 "groups joins specimens of different species, which tree= relates itself."
             )
-    return ShapeAnova(sample, model, design, kind, draws)
+    return ShapeAnova(sample, model, design, kind, draws, phylogeny)
