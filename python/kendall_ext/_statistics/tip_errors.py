@@ -58,7 +58,7 @@ def _fitted_rates(columns: Floats, information: Floats, excess: Floats, dimensio
     """
     score = excess @ columns
     slopes = np.linalg.solve(columns.T @ information + _NO_INFORMATION * np.eye(len(score)), score)
-    chi_squared = max(dimension / 2 * score @ slopes, len(slopes))
+    chi_squared = max(dimension / 2 * float(score @ slopes), len(slopes))
     fitted = np.maximum(1 + (1 - len(slopes) / chi_squared) * columns @ slopes, _LEAST_RATE)
     return np.asarray(fitted / fitted.min())
 
