@@ -19,9 +19,12 @@ from .._support.extras import import_extra
 # As a share of the tree's height. Across a shorter path the covariance is singular to rounding.
 _NEGLIGIBLE_LENGTH = 1e-12
 _MOST_LISTED = 5
+_ALIKE = 0.75  # Of two names' letters. Unrelated binomials often share 0.6.
 _RECURSION_LIMIT_LOCK = Lock()
 # NEXUS as programs write it and R reads it: PAML's UTREE, and unquoted names like Aus_(Bus)_cus.
 _UNROOTED_TREE = re.compile(r"^(\s*)utree\b", re.IGNORECASE | re.MULTILINE)
+# One statement cut from a NEXUS file, which R reads as Newick.
+_TREE_STATEMENT = re.compile(r"^[ \t]*u?tree\s[^=(]*=", re.IGNORECASE | re.MULTILINE)
 _TRANSLATED_NAME = re.compile(
     r"^([ \t]*\d+[ \t]+)([^\s'\[,;]*\([^\s'\[,;]*)(?=[ \t]*(?:[,;]|\r?$))", re.MULTILINE
 )
@@ -120,8 +123,8 @@ def _dendropy_tree(tree: Any) -> Any:
         raise ValueError(f"{source} holds no tree.")
     if len(trees) > 1:
         raise ValueError(
-            f"{source} holds {len(trees)} trees, not one. "
-            "To choose among several, pass an item of dendropy.TreeList.get(...)."
+            f"{source} holds {len(trees)} trees, not one. Save one of them or their consensus, "
+            "or in Python pass an item of dendropy.TreeList.get(...)."
         )
     return trees[0]
 
@@ -134,6 +137,7 @@ def _parse(dendropy: Any, text: str) -> Any:
         text = _TRANSLATED_NAME.sub(r"\1'\2'", _UNROOTED_TREE.sub(r"\1tree", text))
     else:
         options = {"schema": "newick", "suppress_leaf_node_taxa": True}
+        text = _TREE_STATEMENT.sub("", text)
         text += ";" if text.rstrip().endswith(")") else ""
     # DendroPy's parser calls itself once for each level of the tree, in pure Python.
     with _RECURSION_LIMIT_LOCK:
@@ -189,6 +193,24 @@ def _listed(names: list[str]) -> str:
     return ", ".join(map(repr, names[:_MOST_LISTED])) + more
 
 
+def _absent(tips: list[str], ids: list[str]) -> tuple[list[str], str]:
+    """The ids without a tip, and a message about them."""
+    spelling = {_folded(name): name for name in reversed(tips) if name}
+    if not (absent := [name for name in ids if _folded(name) not in spelling]):
+        return [], ""
+    close = get_close_matches(_folded(absent[0]), set(spelling) - set(map(_folded, ids)), 1, _ALIKE)
+    hint = f"Is {absent[0]!r} its {spelling[close[0]]!r}?" if close else ""
+    hint = hint or f"Its tips are {_listed(tips)}."
+    return absent, f"The tree has no tip for {_listed(absent)}. {hint}"
+
+
+def without_tip(tree: Any, ids: list[str]) -> tuple[list[str], str]:
+    """The ids for which `as_phylogeny` would refuse a tree, and its message."""
+    parents, _, labels = _flatten(_dendropy_tree(tree))
+    inner = set(parents)
+    return _absent([name for node, name in enumerate(labels) if node not in inner], ids)
+
+
 def _match(tips: dict[int, str], ids: list[str]) -> list[int]:
     """The node of each id. The same spelling comes before one that is the same once folded."""
     alike: dict[str, list[int]] = defaultdict(list)
@@ -196,13 +218,8 @@ def _match(tips: dict[int, str], ids: list[str]) -> list[int]:
         if name:
             alike[_folded(name)].append(node)
     keys = [_folded(name) for name in ids]
-    if absent := [name for name, key in zip(ids, keys, strict=True) if key not in alike]:
-        close = get_close_matches(_folded(absent[0]), set(alike) - set(keys), n=1)
-        hint = f"Is {absent[0]!r} its {tips[alike[close[0]][0]]!r}?" if close else ""
-        raise ValueError(
-            f"The tree has no tip for {_listed(absent)}. "
-            + (hint or f"Its tips are {_listed(list(tips.values()))}.")
-        )
+    if fault := _absent(list(tips.values()), ids)[1]:
+        raise ValueError(fault)
     specimens: dict[int, int] = {}
     for specimen, (name, key) in enumerate(zip(ids, keys, strict=True)):
         nodes = [node for node in alike[key] if tips[node] == name] or alike[key]

@@ -51,6 +51,10 @@ READ_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "the coordinate columns: headings, 'lh_*', V1:V42, or numbers from 1 such as 2-43",
     },
     "id_column": {"metavar": "COLUMN", "help": "the column of specimen ids"},
+    "id_pattern": {
+        "metavar": "PATTERN",
+        "help": "make columns of the parts of each id, such as '{site}_{fish}_{side}'",
+    },
     "landmark_column": {"metavar": "COLUMN", "help": "the column of landmarks in a long table"},
     "order": {"choices": ["xyxy", "xxyy"], "help": "the order of columns without a header"},
     "rows": {"choices": ["specimens", "landmarks"], "help": "what a row is, if in doubt"},
@@ -67,7 +71,7 @@ READ_OPTIONS: dict[str, dict[str, Any]] = {
     "keypoints": {"metavar": "NAME", "help": "which OpenPose set or COCO category"},
     "sheet": {"metavar": "NAME", "help": "which sheet of a workbook"},
 }
-_KEYWORDS = (*READ_OPTIONS, "labels", "labels_id_column", "labels_sheet", "n_jobs")
+_KEYWORDS = (*READ_OPTIONS, "labels", "labels_id_column", "labels_by", "labels_sheet", "n_jobs")
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:

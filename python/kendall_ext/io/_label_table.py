@@ -1,5 +1,6 @@
-"""Joins a second table to the specimens by id."""
+"""Joins a second table to the specimens: by id, by another column or, if asked, by order."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -14,12 +15,31 @@ from ._header import ID_NAMES, chosen_column, find_column
 from ._landmarks import Column, Landmarks
 from ._source import Source
 
+_IMAGE_SUFFIX = re.compile(r"\.(jpe?g|tiff?|png|bmp)$", re.IGNORECASE)
 
-def join_labels(data: Landmarks | Clips, source: Source, id_column: str | None) -> None:
+
+def _keys_by(data: Landmarks | Clips, by: str) -> list[str] | None:
+    """Each specimen's key in the label table, or None if its position is."""
+    names = [by] if by in data.table else [name for name in data.table if key(name) == key(by)]
+    if len(names) == 1:
+        cells = data.table[names[0]].tolist()
+        return [plain(f"{c:.15g}" if isinstance(c, float) else str(c)) for c in cells]
+    if key(by) not in ("id", "order"):
+        raise ValueError(
+            f"{option('labels_by')} must be one of {listing(['id', 'order', *data.table])}; "
+            f"got {quoted(by)}."
+        )
+    return _plain_list(data.ids) if key(by) == "id" else None
+
+
+def join_labels(
+    data: Landmarks | Clips, source: Source, id_column: str | None, by: str | None = None
+) -> None:
     """Add the columns of the table in `source` to `data.table`."""
+    ids = _plain_list(data.ids) if by is None else _keys_by(data, by)
     chosen = id_column or source.options.id_column or ":".join(source.options.clip_columns or ())
-    id_names = (key(chosen), *ID_NAMES) if chosen else ID_NAMES
-    row = _find_header(source, id_names, set(data.ids.tolist()))
+    id_names = tuple(filter(None, (key(by or ""), key(chosen), *ID_NAMES)))
+    row = _find_header(source, id_names, set(data.ids.tolist() if by is None else ids or ()))
     header = headings(source, row)
     # Short rows are filled up, so the file's size does not bound the table's.
     n_lines = max(map(source.text.count, "\r\n"))
@@ -38,19 +58,59 @@ def join_labels(data: Landmarks | Clips, source: Source, id_column: str | None) 
         column = next(
             (c for c in filled if header[c] or not is_counter(texts[c].levels)), filled[0]
         )
-    levels, codes = texts.pop(column)
+    levels, codes = texts[column]
     names = _plain_list(id_array(levels)[codes])
-    ids = _plain_list(data.ids)
+    if ids is None:
+        _add_columns(data, source, header, texts, _in_order(data, names))
+        return
+    del texts[column]
     # A column of images may go with IMAGE= instead, since ID= is often only a counter.
-    if "image" in data.table and keys[column].startswith(("image", "file")):
+    if by is None and "image" in data.table and keys[column].startswith(("image", "file")):
         known, images = set(names), _plain_list(data.table["image"])
         if not known.issuperset(ids) and known.intersection(images):
             ids = images
 
     # Records of one image are replicates of one specimen. Any other repeat may be a counter.
-    if "image" not in data.table or ids != _plain_list(data.table["image"]):
+    if by is None and ("image" not in data.table or ids != _plain_list(data.table["image"])):
         _refuse_repeats(ids)
-    places = np.array(_match(source, ids, names, offsets, header[column]))
+    places = _match(source, _respelt(ids, names), names, offsets, header[column])
+    _add_columns(data, source, header, texts, places)
+
+
+def _in_order(data: Landmarks | Clips, names: list[str]) -> list[int]:
+    """A row for each specimen, unless the table's own ids show another order."""
+    ids, flag = _plain_list(data.ids), option("labels_by", "order")
+    if len(names) != len(ids):
+        raise ValueError(f"{flag} needs {len(ids)} rows below the header, not {len(names)}.")
+    known = {name for name in ids if not name.isdecimal()}
+    for own, name in zip(ids, names, strict=True):
+        if name != own and name in known:
+            raise ValueError(f"{flag} would give {quoted(own)} the row of {quoted(name)}.")
+    return list(range(len(ids)))
+
+
+def _respelt(ids: list[str], names: list[str]) -> list[str]:
+    """The ids as the table spells them, where formats force an underscore or an image's suffix."""
+
+    def bare(name: str) -> str:
+        return _IMAGE_SUFFIX.sub("", name).replace("_", " ")
+
+    own, known = set(ids), set(names)
+    if known.issuperset(own):
+        return ids
+    spellings = {bare(name): name for name in known}
+    counts = Counter(map(bare, own)) | Counter(map(bare, known))
+    return [spellings.get(bare(name), name) if counts[bare(name)] == 1 else name for name in ids]
+
+
+def _add_columns(
+    data: Landmarks | Clips,
+    source: Source,
+    header: list[str],
+    texts: dict[int, Texts],
+    row_of_each: list[int],
+) -> None:
+    places = np.array(row_of_each)
     labelled = places >= 0
     # Unused rows, such as units or a total, have no say in a column's type.
     for column, (levels, codes) in texts.items():
@@ -103,7 +163,7 @@ def _refuse_repeats(ids: list[str]) -> None:
     if repeated := [name for name, count in Counter(ids).items() if count > 1]:
         raise ValueError(
             f"several specimens have the id {listing(repeated)}, so labels cannot be joined; "
-            "give each its own id."
+            f"give each its own id, or {option('labels_by', 'id')} if they share a row."
         )
 
 
@@ -129,7 +189,8 @@ def _match(
         others = f", and no specimen for {listing(unused)}" if unused else ""
         raise ValueError(
             f"the column {quoted(heading)} has no row for {listing(absent)}{others}; make the ids "
-            f"agree, or name another column with {option('labels_id_column')}."
+            f"agree, or name other columns with {option('labels_id_column')} and "
+            f"{option('labels_by')}."
         )
     # tpsDig counts from 0 and people from 1, which would give each specimen its neighbour's label.
     if (
@@ -144,7 +205,7 @@ def _match(
     if absent:
         source.warnings.append(
             f"{len(absent)} of {len(wanted)} specimens have no row, and are left unlabelled: "
-            f"{listing(absent)}."
+            f"{listing(list(dict.fromkeys(absent)))}."
         )
     if unused:
         source.warnings.append(f"no specimen has the id {listing(unused)}; those rows are unused.")

@@ -10,11 +10,13 @@ from .._support.spelling import position, quoted
 from ._cells import count, numbers
 from ._landmarks import Landmarks
 from ._names import own_names
-from ._source import Source
+from ._source import Source, Trace
 
 _PADDING = '",;\t '  # What a spreadsheet adds to a short line.
 _VERSION = re.compile(r"version[:,;\s]+[0-9]", re.IGNORECASE)
 _COUNT = re.compile(r"(n_points[:,;\s]*)?(.*)", re.IGNORECASE | re.DOTALL)
+# Checkpoint writes C.1.01, and Landmark Editor C000-001.
+_CURVE_POINT = re.compile(r"(C\.?[0-9]+)[.-][0-9]+")
 _PICKED_POINTS = re.compile(r"<pickedpoints\b", re.IGNORECASE)
 
 
@@ -51,7 +53,30 @@ def read_pts(source: Source) -> Landmarks:
             raise ValueError(f"line {number}: {quoted(line)} must be {needed}.")
         names.append(" ".join(name))
         points.append(point)
-    return Landmarks(np.array([points]), source.default_ids(1), {}, own_names(names))
+    coords = np.array(points)
+    if source.options.curve_points is not None:
+        fixed = _take_curves(source, names, coords)
+        names, coords = [names[i] for i in fixed], coords[fixed]
+    return Landmarks(coords[np.newaxis], source.default_ids(1), {}, own_names(names))
+
+
+def has_curve_points(data: Landmarks) -> bool:
+    return any(map(_CURVE_POINT.fullmatch, data.landmark_names or ()))
+
+
+def _take_curves(source: Source, names: list[str], points: Floats) -> list[int]:
+    """Adds the curves to the source's traces, and returns the positions of the other points."""
+    rows: dict[str, list[int]] = {"": []}
+    for index, name in enumerate(names):
+        rows.setdefault(match[1] if (match := _CURVE_POINT.fullmatch(name)) else "", []).append(
+            index
+        )
+    fixed = rows.pop("")
+    for name, own in rows.items():
+        trace = points[own]
+        trace[(trace == source.options.missing).all(axis=1)] = np.nan
+        source.traces.append(Trace(0, name, trace, between_landmarks=True))
+    return fixed
 
 
 def read_picked_points(source: Source) -> Landmarks:

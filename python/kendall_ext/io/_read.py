@@ -12,6 +12,7 @@ from .._support.spelling import listing, option
 from ._clips import Clips, gather_clips
 from ._curves import add_curves
 from ._files import FilePath, Part, list_files, opened, path_text, read_file
+from ._id_parts import split_ids
 from ._label_table import join_labels
 from ._landmarks import Landmarks
 from ._source import ColumnChoice, Options
@@ -48,6 +49,8 @@ def read_landmarks(  # type: ignore[misc]  # The overloads do not repeat every o
     *,
     labels: FilePath | None = None,
     labels_id_column: str | None = None,
+    labels_by: str | None = None,
+    id_pattern: str | None = None,
     sheet: str | None = None,
     labels_sheet: str | None = None,
     columns: ColumnChoice | Iterable[ColumnChoice] | None = None,
@@ -84,6 +87,11 @@ def read_landmarks(  # type: ignore[misc]  # The overloads do not repeat every o
     labels_id_column : str, optional
         The column of ids in `labels`. By default it is `id_column`, one with a usual heading such
         as id or specimen, or else the first.
+    labels_by : str, optional
+        What the rows of `labels` go with, if not one id each: a column of the landmarks, "id"
+        where specimens share their ids, or "order" for a row for each specimen, in order.
+    id_pattern : str, optional
+        Makes columns of the parts of each id, such as ``"{site}_{fish}_{side}"``.
     sheet, labels_sheet : str, optional
         The sheet with the landmarks, and that with the labels, in workbooks that have several.
     columns : str, int, slice, range or compiled pattern, or a list of them, optional
@@ -116,8 +124,8 @@ def read_landmarks(  # type: ignore[misc]  # The overloads do not repeat every o
     min_confidence : float, optional
         A landmark whose likelihood or visibility is below this is missing.
     curve_points : int or sequence of int, optional
-        Resample TPS and StereoMorph curves and outlines to this many equally spaced points, ends
-        included: one count for all, or one for each. A count of 0 leaves a curve out.
+        Resample TPS, StereoMorph and .pts curves and outlines to this many equally spaced points,
+        ends included: one count for all, or one for each. A count of 0 leaves a curve out.
     markup : int, optional
         Which markup to read, from 0, in Slicer files that hold several.
     keypoints : str, optional
@@ -161,7 +169,10 @@ def read_landmarks(  # type: ignore[misc]  # The overloads do not repeat every o
     _check_clip_options(options)
     sheet, labels_sheet = _name(sheet, "sheet"), _name(labels_sheet, "labels_sheet")
     labels_id_column = _name(labels_id_column, "labels_id_column")
+    labels_by, id_pattern = _name(labels_by, "labels_by"), _name(id_pattern, "id_pattern")
     label_path = None if labels is None else path_text(labels, "labels")
+    if labels_by is not None and labels is None:
+        raise ValueError(f"{option('labels_by')} needs {option('labels')}.")
 
     notes: list[str] = []
     files = list_files(paths, label_path)
@@ -169,9 +180,11 @@ def read_landmarks(  # type: ignore[misc]  # The overloads do not repeat every o
     frames = _combine(parts, options, notes)
     keys = [(part.path, part.frame_keys) for part in parts if part.frame_keys]
     data = gather_clips(frames, keys) if keys else frames
+    if id_pattern is not None:
+        split_ids(data, id_pattern)
     if label_path is not None:
         with opened(label_path, options, notes, labels_sheet, "labels_sheet") as (source, _):
-            join_labels(data, source, labels_id_column)
+            join_labels(data, source, labels_id_column, labels_by)
     for note in notes:
         warnings.warn(note, UserWarning, stacklevel=2)
     return data

@@ -6,6 +6,7 @@ from .._support.header import numbering
 from .._support.spelling import listing, option
 from ._landmarks import Column, Landmarks, text_array
 from ._names import compare_names
+from ._point_lists import has_curve_points
 from ._stereomorph import PIXELS
 
 
@@ -31,7 +32,8 @@ def stack(parts: list[Landmarks], paths: list[str], warnings: list[str]) -> Land
     for part, path in zip(parts, paths, strict=True):
         if part.shape[1:] != first.shape[1:]:
             advice = "read them apart"
-            if part.curves and first.curves and part.curves[0][0] == first.curves[0][0]:
+            alike = part.curves and first.curves and part.curves[0][0] == first.curves[0][0]
+            if alike or (has_curve_points(part) and has_curve_points(first)):
                 advice = f"resample their curves, as with {option('curve_points', 20)}"
             raise ValueError(
                 "{}: it has {} landmarks in {}-D, but {} has {} in {}-D; {}.".format(
