@@ -21,9 +21,13 @@ _MOST_ASYMMETRY = 0.06
 # best plane must fit this many times better than one that pairs the landmarks differently.
 _MARGIN = 2.0
 _FEWEST_TO_OVERRULE = 8  # Fewer landmarks, or those on a line, are often symmetric by chance.
+# A landmark is on one side if its distance from the plane of symmetry is this share of the paired
+# landmarks' median distance, and this many times that of any pair's midpoint.
+_LATERAL_SHARE, _LATERAL_MARGIN = 0.25, 4.0
 _ROUNDING = 1e-9  # Distances below this, at unit size, count as equal.
 _MOST_PLANES = 64  # Planes tried besides the principal ones.
 _MOST_ROUNDS = 10  # Of matching and refitting. A true plane settles in two or three.
+_FEWEST_PAIRS_FOR_PLANE = 3
 _ADVICE = "List the pairs of (left, right) landmarks instead."
 
 
@@ -80,7 +84,7 @@ def pairs_for(pairs: Any, mean: Floats) -> Indices:
     """A user's `pairs` as a checked table. "auto" finds it from the mean shape.
 
     A table is refused if the mean is far from symmetric under it, yet clearly symmetric under
-    another: it then counts from 1, or lacks a pair.
+    another: it then counts from 1, or lacks a pair. So is one that leaves a landmark on one side.
     """
     if is_auto(pairs):
         return find_pairs(mean)
@@ -93,6 +97,7 @@ def pairs_for(pairs: Any, mean: Floats) -> Indices:
     try:
         found = partners(find_pairs(mean), len(mean))
     except ValueError:
+        _refuse_one_sided(unit[0], table)
         return table
     wrong = np.flatnonzero(found != partners(table, len(mean)))
     if len(wrong):
@@ -104,6 +109,26 @@ def pairs_for(pairs: Any, mean: Floats) -> Indices:
             f"{position(0)}. {option('pairs', 'auto')} finds the pairs."
         )
     return table
+
+
+def _refuse_one_sided(shape: Floats, pairs: Indices) -> None:
+    """A landmark without a partner would be pressed onto the midline, and pass for asymmetry."""
+    if len(pairs) < _FEWEST_PAIRS_FOR_PLANE:
+        return
+    across = shape[pairs[:, 0]] - shape[pairs[:, 1]]
+    normal = np.linalg.svd(across, full_matrices=False)[2][0]
+    heights = shape @ normal
+    heights -= np.median(heights[pairs].mean(axis=1))
+    limit = max(
+        _LATERAL_SHARE * np.median(np.abs(heights[pairs])),
+        _LATERAL_MARGIN * np.abs(heights[pairs].mean(axis=1)).max(),
+    )
+    if len(lateral := np.setdiff1d(np.flatnonzero(np.abs(heights) > limit), pairs)):
+        raise ValueError(
+            f"{option('pairs')} has no partner for landmarks that lie far from the midline: "
+            f"{', '.join(str(landmark(j)) for j in lateral)}. Pair them, or drop those that were "
+            "digitised on one side only."
+        )
 
 
 class _Matching(NamedTuple):
@@ -130,7 +155,7 @@ def find_pairs(mean: Floats) -> Indices:
     if not tried or tried[0].asymmetry > _MOST_ASYMMETRY:
         raise ValueError(
             f"{auto} found no plane of symmetry: the mean shape is not symmetric, or its "
-            f"landmarks cover only one side. {_ADVICE}"
+            f"landmarks cover only one side. Drop any that have no partner. {_ADVICE}"
         )
     best = tried[0]
     if len(best.unclear):
