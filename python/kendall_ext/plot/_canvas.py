@@ -12,9 +12,12 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
 from .._support.arrays import Floats, Indices
-from ._text import literal, text
+from ._text import literal, text, width_in_ems
 
 _MOST_VECTOR_POINTS = 5000  # More are drawn as an image, which keeps SVG and PDF files small.
+_NAME_SIZE = 7.0  # Points.
+_MOST_PLACED = 200  # Names. More overlap wherever they stand.
+_SIDES = [("left", "bottom"), ("left", "top"), ("right", "bottom"), ("right", "top")]
 
 
 def axes(ax: Any, m: int = 2, *, spatial: bool = False) -> Any:
@@ -66,13 +69,45 @@ def wireframe(
     dots(ax, shape, color, 4.5 * scale, zorder=zorder)
 
 
-def annotate(ax: Any, points: Floats, names: Iterable[Any], what: str) -> None:
+def size_in_points(ax: Any) -> Floats:
+    size: Floats = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    return size
+
+
+def _free_sides(ax: Any, points: Floats, labels: list[str], equal: bool) -> list[tuple[str, str]]:
+    """For each label, the side of its point where it hides least, and leaves the axes least."""
+    room = size_in_points(ax)
+    scales = room / (1.1 * np.maximum(np.ptp(points, axis=0), 1e-300))
+    at = (points - (points.min(axis=0) + points.max(axis=0)) / 2) * (
+        scales.min() if equal else scales
+    )
+    sizes = _NAME_SIZE * np.array([[width_in_ems(f" {label}"), 1.1] for label in labels])
+    shifts = np.array([[-(ha == "right"), -(va == "top")] for ha, va in _SIDES])
+    lows = at[:, np.newaxis] + shifts * sizes[:, np.newaxis]
+    highs = lows + sizes[:, np.newaxis]
+    chosen, rows = np.zeros(len(at), np.intp), np.arange(len(at))
+    for index in np.tile(rows, 3):  # Later passes undo the worst of the early choices.
+        others = rows != index
+        low = np.r_[lows[rows, chosen][others], at[others] - 2, [-room / 2]]
+        high = np.r_[highs[rows, chosen][others], at[others] + 2, [room / 2]]
+        common = np.minimum(highs[index, :, None], high) - np.maximum(lows[index, :, None], low)
+        areas = np.maximum(common, 0).prod(axis=2)
+        chosen[index] = np.argmin((areas[:, :-1].sum(axis=1) - areas[:, -1]).round(6))
+    return [_SIDES[side] for side in chosen]
+
+
+def annotate(ax: Any, points: Floats, names: Iterable[Any], what: str, equal: bool = True) -> None:
+    """`equal` says whether the axes will have one unit."""
     labels = [text(name) for name in names]
     if len(labels) != len(points):
         raise ValueError(f"{what} must have {len(points)} values, got {len(labels)}.")
-    for point, label in zip(points, labels, strict=True):
-        if np.isfinite(point).all():
-            ax.text(*point, f" {label}", size="x-small", va="bottom", zorder=5, **literal(label))
+    seen = np.flatnonzero(np.isfinite(points).all(axis=1))
+    sides = [_SIDES[0]] * len(seen)
+    if ax.name != "3d" and 1 < len(seen) <= _MOST_PLACED:
+        sides = _free_sides(ax, points[seen], [labels[i] for i in seen], equal)
+    for index, (ha, va) in zip(seen, sides, strict=True):
+        words = f" {labels[index]}" if ha == "left" else f"{labels[index]} "
+        ax.text(*points[index], words, size=_NAME_SIZE, ha=ha, va=va, zorder=5, **literal(words))
 
 
 def equal_aspect(ax: Any, points: Floats, *, bare: bool = False) -> None:

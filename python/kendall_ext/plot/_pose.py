@@ -1,10 +1,13 @@
 """How a data set's shapes lie in its pictures, and which of their landmarks are joined."""
 
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -88,12 +91,6 @@ def turn_for(shape: Floats, wanted: ArrayLike | None, allow_reflection: bool) ->
     return turn_toward(shape, target, allow_reflection)
 
 
-def _stated_links(X: Any) -> list[tuple[int, int]]:
-    """A file's own wireframe and curves."""
-    along_curves = [pair for curve in getattr(X, "curve_indices", ()) for pair in pairwise(curve)]
-    return [*getattr(X, "wireframe", ()), *along_curves]
-
-
 def _neighbours(shape: Floats) -> Indices:
     """The relative neighbourhood graph (Toussaint 1980): no third point is nearer to both ends."""
     if len(shape) > _MOST_JOINED:
@@ -104,14 +101,35 @@ def _neighbours(shape: Floats) -> Indices:
     return np.argwhere(np.triu(apart <= (1 + 1e-9) * detour, 1))
 
 
-def wireframe(X: ArrayLike, *, allow_reflection: bool = False, n_dim: int | None = None) -> Indices:
-    """The links to draw for X, (n_links, 2): its file's wireframe and curves, or else neighbours.
+def _default_links(source: Any, curves: Any, get_shape: Callable[[], Floats]) -> Indices:
+    """Curves, and a file's wireframe. Without one, neighbours that no curves connect are joined."""
+    curves = getattr(source, "curve_indices", ()) if curves is None else curves
+    along = [pair for curve in curves for pair in pairwise(curve)]
+    if own := list(getattr(source, "wireframe", ())):
+        return np.array([*own, *along], np.intp)
+    shape = get_shape()
+    seen = np.flatnonzero(np.isfinite(shape).all(axis=1))
+    near = seen[_neighbours(shape[seen])]
+    pairs, k = link_pairs(along, shape), len(shape)
+    part = connected_components(coo_array((np.ones(len(pairs)), tuple(pairs.T)), (k, k)))[1]
+    return np.concatenate([pairs, near[part[near[:, 0]] != part[near[:, 1]]]])
 
-    Up to 300 landmarks, two are neighbours if no third is nearer to both in the mean shape.
+
+def wireframe(
+    X: ArrayLike,
+    *,
+    curves: Sequence[Sequence[int]] | None = None,
+    allow_reflection: bool = False,
+    n_dim: int | None = None,
+) -> Indices:
+    """The links to draw for X, (n_links, 2): its curves, and its file's wireframe or neighbours.
+
+    `curves` lists the landmarks along each, by default the file's. Up to 300 landmarks, two are
+    neighbours if no third is nearer to both in the mean shape, and no curves connect them.
     """
-    if stated := _stated_links(X):
-        return np.array(stated, np.intp)
-    return _neighbours(pose(X, allow_reflection=allow_reflection, n_dim=n_dim))
+    return _default_links(
+        X, curves, lambda: pose(X, allow_reflection=allow_reflection, n_dim=n_dim)
+    )
 
 
 def link_pairs(
@@ -119,10 +137,10 @@ def link_pairs(
 ) -> Indices:
     """A `links` argument. By default the source's file has them, or else they join neighbours:
     in the `pose` argument, so that all pictures agree, or without one in this shape."""
-    if links is None and not (links := _stated_links(source)):
-        shape = shape if pose is None else one_shape(pose, "pose")
-        seen = np.flatnonzero(np.isfinite(shape).all(axis=1))
-        return seen[_neighbours(shape[seen])]
+    if links is None:
+        links = _default_links(
+            source, None, lambda: shape if pose is None else one_shape(pose, "pose")
+        )
     pairs, k = np.asarray(links), len(shape)
     if not pairs.size:
         return np.empty((0, 2), np.intp)

@@ -57,7 +57,13 @@ def scatter_axes(ax: Any, coloring: Coloring, m: int = 2) -> Any:
 
 
 def scatter(
-    ax: Any, points: Floats, coloring: Coloring, regions: str | None, ids: Iterable[Any] | None
+    ax: Any,
+    points: Floats,
+    coloring: Coloring,
+    regions: str | None,
+    ids: Iterable[Any] | None,
+    *,
+    equal: bool = False,
 ) -> None:
     outline = {"hull": _hull, "ellipse": _ellipse}
     if regions is not None:
@@ -70,7 +76,7 @@ def scatter(
             style = {"facecolor": (color, fill), "edgecolor": color, "linewidth": 0.8, "zorder": 1}
             ax.add_patch(Polygon(outline[regions](points[members]), **style))
     if ids is not None:
-        _canvas.annotate(ax, points, ids, "ids")
+        _canvas.annotate(ax, points, ids, "ids", equal)
     coloring.add_key(ax)
     if ax.name != "3d":
         ax.spines[["top", "right"]].set_visible(False)

@@ -17,6 +17,7 @@ from ._change import mirrors
 from ._colors import FAINT, INK, Coloring
 from ._pose import link_pairs
 from ._scatter import Ends, scatter, scatter_axes
+from ._text import literal, text
 
 _AXIS_NAMES = {"PGA": "PC", "ShapeDiscriminant": "CV", "ShapeKernelPCA": "Kernel PC"}
 
@@ -89,7 +90,7 @@ def morphospace(
     points = table[:, columns]
     if tree is not None:
         _canvas.lines(canvas, _branches(tree, model, points, columns), FAINT, 0.8, zorder=1.5)
-    scatter(canvas, points, coloring, regions, ids)
+    scatter(canvas, points, coloring, regions, ids, equal=True)
     name = _AXIS_NAMES.get(type(model).__name__, "Axis ")
     for axis, column in zip("xyz", columns, strict=False):
         share = "" if shares is None else f" ({shares[column]:.1%})"
@@ -168,6 +169,7 @@ def pls(
     labels: ArrayLike | None = None,
     *,
     component: int = 0,
+    block_names: Sequence[str] = ("Block 1", "Block 2"),
     legend_title: str | None = None,
     ids: Iterable[Any] | None = None,
     links: tuple[ArrayLike | None, ArrayLike | None] = (None, None),
@@ -177,8 +179,8 @@ def pls(
 ) -> Axes:
     """Draw one pair of scores of a fitted `TwoBlockPLS`, with the shapes at the ends of each axis.
 
-    `links` and `poses` have an entry for each block. The axes were chosen to covary, so a trend
-    shows even in noise: test it with `integration_test`.
+    `block_names`, `links` and `poses` have an entry for each block. The axes were chosen to covary,
+    so a trend shows even in noise: test it with `integration_test`.
     """
     if not hasattr(model, "explained_covariance_ratio_"):
         raise ValueError(f"model must be a fitted TwoBlockPLS, got {type(model).__name__}.")
@@ -187,7 +189,10 @@ def pls(
     coloring = Coloring(labels, len(points), legend_title)
     canvas: Axes = scatter_axes(ax, coloring)
     scatter(canvas, points, coloring, None, ids)
-    canvas.set(xlabel=f"Block 1, PLS{index + 1}", ylabel=f"Block 2, PLS{index + 1}")
+    if isinstance(block_names, str) or len(block_names) != 2:
+        raise ValueError(f"block_names must be two names, got {block_names!r}.")
+    for axis_of, name in zip((canvas.xaxis, canvas.yaxis), map(text, block_names), strict=True):
+        axis_of.set_label_text(f"{name}, PLS{index + 1}", **literal(name))
     steps = np.zeros((2, 3, model.n_components_))
     steps[:, :2, index] = np.column_stack([points.min(axis=0), points.max(axis=0)])
     blocks = model.inverse_transform(*steps)

@@ -9,7 +9,7 @@ from .._support.arrays import Floats
 from .._support.parameters import choice
 from . import _canvas
 from ._colors import INK
-from ._text import literal
+from ._text import fitted, literal
 
 # The columns point right, up and toward the reader, for a shape with its nose left and y up.
 _VIEWS = {
@@ -91,14 +91,17 @@ class Stage:
         elif len(named) > 1:
             for y, name in zip(middles[0, :, 1], named, strict=True):
                 self.ax.text(left, y, name, ha="right", va="center", rotation=90, color=INK)
-        for x, caption in below:
-            if caption:
-                style = {"ha": "center", "va": "top", "color": INK, **literal(caption)}
-                self.ax.text(x, bottom, *depth, caption, **style)
         width, height = np.ptp(self._corners, axis=0)[:2] + gap
         self.scale = float(np.clip(2.2 * sizes.max() / width, 0.5, 1))  # Of dots and lines.
         if ax is None and len(captions) * len(named) > 1:
             self.ax.figure.set_size_inches(_WIDTH, min(_WIDTH * height / width + 0.4, _WIDTH))
+        places, words = zip(*below, strict=True)
+        across, up = _canvas.size_in_points(self.ax)
+        lines, size = fitted(words, min(across, up * width / height) / len(words))
+        for x, caption in zip(places, lines, strict=True):
+            if caption:
+                style = {"ha": "center", "va": "top", "color": INK, **literal(caption)}
+                self.ax.text(x, bottom, *depth, caption, size=size, **style)
 
     def finish(self, *, bare: bool = True) -> Any:
         """Set the limits, and return the axes."""

@@ -2,16 +2,22 @@
 
 import io
 import os
+import re
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 from matplotlib import font_manager, rc_context, rcParams
 
 from .. import _core
 
 _LONGEST_LABEL = 40
+_LETTER_WIDTH = 0.62  # In ems: a little over the mean of a sans-serif font.
+_SMALLEST_FONT = 6.0  # Points, as journals allow.
 _PRINT_DPI = 300  # What journals ask of images.
 _VECTOR_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "kendall_ext", "pdf.fonttype": 42}
 _NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -23,6 +29,31 @@ def text(value: Any) -> str:
     return words if len(words) <= _LONGEST_LABEL else words[: _LONGEST_LABEL - 1] + "…"
 
 
+def width_in_ems(words: str) -> float:
+    """An estimate that needs no font, since the reader's may differ."""
+    return sum(1 if east_asian_width(letter) in "WF" else _LETTER_WIDTH for letter in words)
+
+
+def fitted(captions: Sequence[str], room: float) -> tuple[list[str], float]:
+    """Captions in lines no wider than `room` points, and a font size at which few words break."""
+    usual = font_manager.FontProperties().get_size_in_points()
+    if max(map(width_in_ems, captions)) * usual <= room:
+        return list(captions), usual
+    pieces = [re.findall(r"[^ _:]*[ _:]|[^ _:]+", caption) for caption in captions]
+    widest = max(width_in_ems(piece) for own in pieces for piece in own)
+    size = min(usual, max(_SMALLEST_FONT, room / widest))
+    results = []
+    for own in pieces:
+        lines = [""]
+        for piece in own:
+            for part in [piece] if width_in_ems(piece) <= room / size + 1e-9 else piece:
+                if lines[-1] and width_in_ems(lines[-1] + part) > room / size + 1e-9:
+                    lines.append("")
+                lines[-1] += part
+        results.append("\n".join(map(str.rstrip, lines)))
+    return results, size
+
+
 def _has(path: str, letter: str) -> bool:
     return font_manager.get_font(path).get_char_index(ord(letter)) != 0
 
@@ -30,7 +61,12 @@ def _has(path: str, letter: str) -> bool:
 @cache
 def _fonts_by_preference() -> list[font_manager.FontEntry]:
     """The installed fonts, plain sans-serif ones first. "Last Resort" has a box for any letter."""
-    fonts = [font for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name]
+    manager = font_manager.fontManager
+    # matplotlib lists the fonts once and for all, so it misses one installed to cure such boxes.
+    for path in sorted(set(font_manager.findSystemFonts()) - {f.fname for f in manager.ttflist}):
+        with suppress(OSError, RuntimeError, ValueError):  # Damaged, or only bitmaps.
+            manager.addfont(path)
+    fonts = [font for font in manager.ttflist if "Last Resort" not in font.name]
     return sorted(fonts, key=lambda f: ("Sans" not in f.name, f.weight != 400, f.name))
 
 
