@@ -104,7 +104,7 @@ def test_faulty_and_unlabelled_specimens_are_left_out_by_name(analyze):
     ke.write_landmarks("fish.tps", X, ids(48))
     output = analyze(*FISH)
     assert "fail the checks (--keep-flagged uses them): s03" in output
-    assert "lack a value of basin, lake: s07" in output
+    assert "lack a value of lake: s07" in output
     assert "1 missing landmarks" in output
     assert re.search(r"Residuals +39 ", output)
 
@@ -149,8 +149,13 @@ def test_skulls_measured_twice_with_symmetry_modules_and_a_mesh(analyze):
     assert table("asymmetry")["term"] == ("individual", "side", "individual:side", "Residuals")
     assert numbers("asymmetry", "pvalue")[1] == 0.01
     assert float(re.search(r"repeatability is ([\d.]+):", output)[1]) > 0.9
-    assert numbers("modularity", "pvalue").min() > 0.05
     aligned = ke.read_landmarks("out/aligned.csv")
+    half, modules = aligned.coords[:, [0, 1, 2, 3, 4, 10, 11, 12]], list("aaabbbba")
+    options = {"modules": modules, "n_permutations": 99, "random_state": 0}
+    tests = ke.modularity_test(half, **options), ke.integration_test(half, **options)
+    assert_allclose(numbers("modularity", "statistic"), [t.statistic for t in tests], rtol=1e-6)
+    assert_array_equal(numbers("modularity", "pvalue"), [t.pvalue for t in tests])
+    assert tests[0].pvalue > 0.05
     assert list(aligned.ids) == ids(30)
     assert np.abs(ke.BilateralSymmetry().fit(aligned).asymmetry(aligned)).max() < 1e-9
     assert {"mesh.svg", "pls.svg"} <= set(os.listdir("out"))
@@ -213,6 +218,8 @@ def test_outlines_from_arbitrary_starts(analyze):
     "text",
     [
         "module\n" + "front\n" * 4 + "back\n" * 4,
+        "part,note\nFront,ok\n" + "front,ok\n" * 3 + "back,ok\n" * 4,
+        "module,lm,side\n" + "".join(f"{'AB'[i > 4]},{i},{'LR'[i % 2]}\n" for i in range(8, 0, -1)),
         "Modules of the fish\n\nlandmark;module\n"
         + "".join(f"{i};{'front' if i < 5 else 'back'}\n" for i in range(8, 0, -1)),
         '"","x"\n' + "".join(f'"{i}","{"AB"[i > 4]}"\n' for i in range(1, 9)),

@@ -32,6 +32,11 @@ def _add_labels(parser: argparse.ArgumentParser) -> None:
         help="a CSV, TSV or Excel table with more columns, joined by id",
     )
     add("--labels-id-column", metavar="COLUMN", help="the column of ids in that table")
+    add(
+        "--labels-by",
+        metavar="COLUMN",
+        help="what its rows go with: a column such as lake, id if specimens share ids, or order",
+    )
 
 
 def _add_classify(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +63,12 @@ def _add_analyze(parser: argparse.ArgumentParser) -> None:
     add("--report", metavar="REPORT.html", help="write a self-contained page with figures")
     add("--output", metavar="FOLDER", help="write the tables, coordinates, figures and Python code")
     add = parser.add_argument_group("design").add_argument
+    add(
+        "--exclude",
+        action="append",
+        metavar="LIST",
+        help="specimens to leave out: ids such as a7,b*, or COLUMN=VALUES such as sex=unknown",
+    )
     add("--ss-type", type=int, choices=[1, 2, 3], default=2, help="sums of squares; by default 2")
     add("--random", metavar="LIST", help="the random factors, or none; by default the nested ones")
     add("--group", metavar="COLUMN", help="specimens that agree in it are related, as in a litter")

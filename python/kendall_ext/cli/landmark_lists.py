@@ -5,6 +5,7 @@ import csv
 import re
 from itertools import pairwise
 from pathlib import Path
+from unicodedata import normalize
 
 from .._support.spelling import quoted
 from ..io import Landmarks
@@ -12,6 +13,7 @@ from ..io._formats import decode
 from .reading import landmark_positions, parse_items
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+_MODULE_HEADINGS = ("module", "partition")
 
 
 def listed_landmarks(data: Landmarks, text: str, flag: str) -> list[int]:
@@ -71,7 +73,9 @@ def landmark_rows(data: Landmarks, path: str, width: int, flag: str) -> list[lis
             if len(row) != width:
                 raise ValueError(f"{flag}: each cell must be one landmark.")
         except (ValueError, csv.Error) as error:
-            if rows or 2 * sum(map(str.isdecimal, cells)) > len(cells):  # This is no heading.
+            # A heading has few numbers, and half of it only if it is a title such as "Table 1".
+            is_title = len(cells) != width or line.split() == cells
+            if rows or 2 * sum(map(str.isdecimal, cells)) >= len(cells) + is_title:
                 raise ValueError(f"{path}, line {number}: {error}") from None
             headings = len(cells)
         else:
@@ -103,10 +107,15 @@ def landmark_pairs(data: Landmarks, text: str, flag: str) -> list[list[int]]:
     return pairs
 
 
-def landmark_labels(data: Landmarks, path: str, flag: str) -> dict[str, list[int]]:
-    """The landmarks of each label in a table's last column, below any title and header.
+def _folded(cell: str) -> str:
+    return normalize("NFKC", cell).casefold().rstrip(".")
 
-    The column before it names the landmarks. Without one, there is a row for each, in order.
+
+def landmark_labels(data: Landmarks, path: str, flag: str) -> dict[str, list[int]]:
+    """The landmarks of each module in a table with a row for each, below any title and header.
+
+    The modules are in the column of that heading, or else in the last that makes groups. The last
+    column that counts or names landmarks says which each row is; without one they are in order.
     """
     try:
         rows = [cells for line in _lines(path) if (cells := _cells(line))]
@@ -114,11 +123,26 @@ def landmark_labels(data: Landmarks, path: str, flag: str) -> dict[str, list[int
         raise ValueError(f"{flag}: {path} is no table ({error}).") from None
     k = data.shape[1]
     headings, rows = rows[:-k], rows[-k:]
-    labels = {cells[-1] for cells in rows}
-    if len(rows) < k or len(set(map(len, rows))) > 1 or any(h[-1] in labels for h in headings):
-        raise ValueError(f"{flag}: {path} must have one full row for each of the {k} landmarks.")
+    incomplete = f"{flag}: {path} must have one full row for each of the {k} landmarks."
+    if len(rows) < k or len(set(map(len, rows))) > 1:
+        raise ValueError(incomplete)
+    columns = [list(map(_folded, cells)) for cells in zip(*rows, strict=True)][::-1]
+    known = {*map(_folded, data.landmark_names or ()), *(str(i + 1) for i in range(k))}
+    naming = [i for i, cells in enumerate(columns) if 2 * len(known.intersection(cells)) > k]
+    grouping = [i for i, cells in enumerate(columns) if i not in naming and 1 < len(set(cells)) < k]
+    header = [_folded(cell) for cell in headings[-1]][::-1] if headings else []
+    titled = [i for i in grouping if i < len(header) and header[i].startswith(_MODULE_HEADINGS)]
+    if not grouping:
+        raise ValueError(f"{flag}: {path} needs a column that puts the landmarks in modules.")
+    chosen = (titled + grouping)[0]
+    if any(len(h) == len(columns) and _folded(h[-1 - chosen]) in columns[chosen] for h in headings):
+        raise ValueError(incomplete)
+    # Rows that name landmarks in some other way might not be in order.
+    naming += [i for i, cells in enumerate(columns) if len(set(cells)) == k and i > chosen]
+    spellings: dict[str, str] = {}
     members: dict[str, list[int]] = {}
     for index, cells in enumerate(rows):
-        named = listed_landmarks(data, cells[-2], flag) if len(cells) > 1 else [index]
-        members.setdefault(cells[-1], []).extend(named)
+        named = listed_landmarks(data, cells[-1 - naming[0]], flag) if naming else [index]
+        name = spellings.setdefault(columns[chosen][index], cells[-1 - chosen])
+        members.setdefault(name, []).extend(named)
     return members

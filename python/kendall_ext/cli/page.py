@@ -1,6 +1,7 @@
 """A self-contained HTML page of text, tables and figures, in which users' text stays text."""
 
 import base64
+import re
 from collections.abc import Callable
 from html import escape
 
@@ -13,6 +14,10 @@ from .terminal import printable
 _AXES_INCHES = 5.4, 4.4  # Keys and titles lie outside, and make a figure a journal page wide.
 _SHAPE_INCHES = 7.0, 4.4  # Shapes have no scales beside them.
 _MOST_ROWS = 500
+_MOST_UNFOLDED = 25  # Rows or items. More would bury what follows them.
+_MOST_COLUMNS = 16  # That fit on the page.
+_FLAG = re.compile(r"(?<=[ (>])--[a-z][a-z-]{1,20}")  # It must not break at its hyphens.
+_FIGURES = re.compile(r"([-+–\d.e%() ]|to)*")
 
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
@@ -24,12 +29,23 @@ _HEAD = """<!DOCTYPE html>
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
        max-width: 52rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h2 { margin-top: 2rem; border-bottom: 1px solid #ccc }
+h1 { font-size: 1.7rem; line-height: 1.25 }
+summary { cursor: pointer; color: #005a8c }
 table { display: block; overflow-x: auto; border-collapse: collapse; margin: 1rem 0;
         font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .15rem .45rem; text-align: right; border-bottom: 1px solid #e4e4e4 }
-th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: nowrap }
-pre { overflow-x: auto; background: #f5f5f5; padding: .75rem; font-size: .85rem }
-figure { margin: 2rem 0 } img { max-width: 100% } figcaption { color: #555; font-size: .9rem }
+code { white-space: nowrap } th { vertical-align: bottom }
+th:first-child, td:first-child { padding-left: 0 }
+.words { text-align: left }
+tr:has(> :nth-child(9)) .words { white-space: nowrap }
+pre { white-space: pre-wrap; background: #f5f5f5; padding: .75rem; font-size: .85rem }
+figure { margin: 2rem 0; break-inside: avoid } img { max-width: 100% }
+figcaption { color: #555; font-size: .9rem }
+@media (max-width: 36rem) {
+  body { margin-top: 1rem; padding: 0 .6rem } h1 { font-size: 1.35rem } h2 { font-size: 1.2rem }
+  table { font-size: .8rem } th, td { padding: .15rem .2rem } th { font-size: .7rem }
+  img { max-width: calc(100% + 1.2rem); margin: 0 -.6rem }
+}
 </style>
 """
 
@@ -38,12 +54,35 @@ def _text(tag: str, content: object) -> str:
     return f"<{tag}>{escape(printable(content))}</{tag}>"
 
 
+def _cell(tag: str, content: object, is_words: bool) -> str:
+    """Names may break at their joints, so that the numbers beside them stay on a phone's screen."""
+    if not is_words:
+        return _text(tag, content)
+    words = re.sub(r"[_:]", r"\g<0><wbr>", escape(printable(content)))
+    return f'<{tag} class="words">{words}</{tag}>'
+
+
+def _folded(html: str, count: int, what: str, is_wide: bool = False) -> str:
+    if count <= _MOST_UNFOLDED and not is_wide:
+        return html
+    return f"<details><summary>Show {count} {what}</summary>{html}</details>"
+
+
 def _table(rows: Table) -> str:
     header, *body = rows
-    lines = ["".join(_text("th", cell) for cell in header)]
-    lines += ["".join(_text("td", cell) for cell in row) for row in body[:_MOST_ROWS]]
+    shown = body[:_MOST_ROWS]
+    are_words = [
+        index == 0 or not all(_FIGURES.fullmatch(str(cell)) for cell in cells[1:])
+        for index, cells in enumerate(zip(header, *shown, strict=False))
+    ]
+    lines = [
+        "".join(_cell(tag, *cell) for cell in zip(row, are_words, strict=False))
+        for tag, part in (("th", [header]), ("td", shown))
+        for row in part
+    ]
     more = _text("p", f"… and {len(body) - _MOST_ROWS} more.") if len(body) > _MOST_ROWS else ""
-    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + f"</table>{more}"
+    table = "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + f"</table>{more}"
+    return _folded(table, len(body), "rows", is_wide=len(header) > _MOST_COLUMNS)
 
 
 def drawn(draw: Callable[..., object], *, shapes: bool = False) -> bytes:
@@ -63,7 +102,7 @@ class Page:
         self._parts.append(_text("h2", words))
 
     def paragraph(self, words: str) -> None:
-        self._parts.append(_text("p", words))
+        self._parts.append(_FLAG.sub(r"<code>\g<0></code>", _text("p", words)))
 
     def table(self, rows: Table) -> None:
         """The first row is the header."""
@@ -72,7 +111,7 @@ class Page:
     def items(self, sentences: list[str]) -> None:
         more = [f"… and {len(sentences) - _MOST_ROWS} more."] * (len(sentences) > _MOST_ROWS)
         shown = "".join(_text("li", words) for words in sentences[:_MOST_ROWS] + more)
-        self._parts.append(f"<ul>{shown}</ul>")
+        self._parts.append(_folded(f"<ul>{shown}</ul>", len(sentences), "items"))
 
     def code(self, lines: list[str]) -> None:
         self._parts.append(

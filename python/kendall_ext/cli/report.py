@@ -71,8 +71,10 @@ def write_report(
         page.paragraph(heading)
         page.table(table)
     page.heading("Figures")
-    links = plot.wireframe(source) if source.wireframe or source.curves else None
     shapes = fitted.shapes(study.specimens, complete=True)
+    links = None
+    if (source.wireframe or source.curves) and shapes.shape[2] in (2, 3):
+        links = plot.wireframe(source if source.wireframe else shapes, curves=source.curve_indices)
     for figure in _figures(shapes, study.labels, predicted, fitted, links):
         page.figure(*figure)
     if study.checks is not None:

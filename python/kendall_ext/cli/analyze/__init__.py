@@ -60,7 +60,7 @@ def _check_before_work(arguments: Namespace) -> None:
 
 def _analyse(study: Study) -> None:
     arguments, account, data = study.arguments, study.account, study.data
-    modules = arguments.modules and covariation.read_modules(data, arguments.modules)
+    modules = arguments.modules and covariation.read_modules(study)
     complete = np.isfinite(data.coords).all(axis=(1, 2))
     raw = {str(data.ids[i]).casefold(): data.coords[i].copy() for i in np.flatnonzero(complete)}
     specimens.prepare(study)
@@ -88,18 +88,21 @@ def _analyse(study: Study) -> None:
 def run(arguments: Namespace) -> int:
     _check_before_work(arguments)
     arguments.allow_reflection |= arguments.side is not None
-    script, account = Script(_inputs(arguments)), Account(f"Shape in {input_name(arguments)}")
+    inputs = _inputs(arguments)
+    script, account = Script(inputs), Account(f"Shape in {input_name(arguments)}", inputs)
     with warnings.catch_warnings():
         # The reader of the page must see what the terminal would have shown.
         warnings.showwarning = lambda text, *_, **__: account.warn(str(text))
         print(printable(account.title))
         account.heading("Data")
-        data = specimens.read(script, arguments)
+        as_read, places = specimens.read(script, arguments)
+        data = script["data"]
         n, k, m = data.shape
         account.say(f"{n} specimens, with {k} landmarks in {m}-D.")
         plan = preparation(data, arguments)
         with landmark_names(data.landmark_names):
-            _analyse(Study(arguments, script, account, read_design(data, arguments), plan))
+            design = read_design(data, arguments)
+            _analyse(Study(arguments, script, account, design, plan, as_read, places))
     if arguments.report or arguments.output:
         print()
         account.draw()

@@ -1,9 +1,11 @@
 """What a study has to say: printed as it goes, and then written as a page and as files."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +23,8 @@ Columns = Mapping[str, Any]
 
 _MOST_PRINTED = 30  # Rows of a table on the terminal.
 _LONGEST_STEM = 60
+_DIGITS, _MOST_DECIMALS = 3, 7
+_HEADINGS = {"ss": "SS", "r2": "R²", "f": "F", "z": "Z", "pvalue": "p", "raw_pvalue": "raw p"}
 
 
 class Heading(NamedTuple):
@@ -29,6 +33,10 @@ class Heading(NamedTuple):
 
 class Paragraph(NamedTuple):
     words: str
+
+
+class Items(NamedTuple):
+    lines: list[str]
 
 
 class Numbers(NamedTuple):
@@ -40,16 +48,37 @@ class Picture(NamedTuple):
     svg: Callable[[], bytes]
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.4g}"
-    return str(value)
+def _cells(name: str, values: Any) -> list[str]:
+    """Fractions get one number of decimals, so that a column's points line up."""
+    column = np.asarray(values)
+    if column.dtype.kind != "f":
+        return [str(value) for value in values]
+    sizes = np.abs(column[np.isfinite(column) & (column != 0)])
+    form = ".0f"
+    if (sizes % 1).any():
+        largest, smallest = np.floor(np.log10([sizes.max(), sizes.min()])).astype(int)
+        # The smallest keeps two digits, unless it is negligible beside the largest.
+        decimals = max(_DIGITS - 1 - largest, min(1 - smallest, _DIGITS + 1 - largest), 0)
+        decimals = max(_DIGITS, -smallest) if name.endswith("pvalue") else decimals
+        decimals = 2 if name in ("f", "z") else decimals
+        form = f".{decimals}f" if decimals <= _MOST_DECIMALS else f".{_DIGITS - 1}e"
+    cells = ["" if np.isnan(value) else format(value, form) for value in column]
+    # What is not zero must not look so.
+    return [
+        f"{value:.0e}" if cell and value and not float(cell) and name != "z" else cell
+        for cell, value in zip(cells, column, strict=True)
+    ]
 
 
 def _rows(columns: Columns) -> Table:
-    body = zip(*columns.values(), strict=True)
-    rows: Table = [[_cell(value) for value in row] for row in body]
-    return [list(columns), *rows]
+    """A table for the reader. The files have every digit, and the library's headings."""
+    headings = _HEADINGS | ({"pvalue": "adj. p"} if "raw_pvalue" in columns else {})
+    if "first" in columns and "second" in columns:  # As one column, they can wrap on a phone.
+        both = zip(columns["first"], columns["second"], strict=True)
+        rest = {name: own for name, own in columns.items() if name not in ("first", "second")}
+        columns = {"pair": [f"{first} – {second}" for first, second in both], **rest}
+    rows: Table = [list(row) for row in zip(*starmap(_cells, columns.items()), strict=True)]
+    return [[headings.get(name, name) for name in columns], *rows]
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -59,7 +88,8 @@ def _write(path: Path, content: bytes) -> None:
 @dataclass
 class Account:
     title: str
-    parts: list[Heading | Paragraph | Numbers | Picture] = field(default_factory=list)
+    inputs: list[str]
+    parts: list[Heading | Paragraph | Items | Numbers | Picture] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     files: dict[str, Callable[[Path], None]] = field(default_factory=dict)  # What writes each.
 
@@ -73,12 +103,24 @@ class Account:
         self.parts.append(Heading(words))
         print(f"\n{printable(words)}")
 
+    def _without_folders(self, words: str) -> str:
+        """A shared page should not reveal the folders above the input files."""
+        for path in sorted(self.inputs, key=len, reverse=True):
+            if os.path.dirname(path) and (whole := os.path.basename(os.path.abspath(path))):
+                path = path.rstrip("/\\")
+                words = words.replace(path, whole).replace(str(Path(path)), whole)
+        return words
+
     def say(self, words: str) -> None:
-        self.parts.append(Paragraph(words))
+        self.parts.append(Paragraph(self._without_folders(words)))
         print(f"  {printable(words)}", flush=True)
 
+    def items(self, lines: list[str]) -> None:
+        self.parts.append(Items(lines))
+        print("\n".join(f"  {printable(line)}" for line in lines))
+
     def warn(self, words: str) -> None:
-        if Paragraph(warning := f"Warning: {words}") not in self.parts:
+        if Paragraph(self._without_folders(warning := f"Warning: {words}")) not in self.parts:
             self.say(warning)
 
     def coordinates(self, name: str, shapes: Floats, data: Landmarks) -> None:
@@ -135,6 +177,8 @@ class Account:
                     page.heading(words)
                 case Paragraph(words):
                     page.paragraph(words)
+                case Items(sentences):
+                    page.items(sentences)
                 case Numbers(columns):
                     page.table(_rows(columns))
                 case Picture(caption, svg):

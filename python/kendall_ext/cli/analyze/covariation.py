@@ -7,7 +7,6 @@ import numpy as np
 
 import kendall_ext as ke
 
-from ...io import Landmarks
 from ...io._indexing import curve_indices, renumber_curves
 from ..landmark_lists import TABLES, landmark_labels, listed_landmarks
 from ..terminal import listed
@@ -63,9 +62,10 @@ def phylogeny(study: Study, look: Look) -> None:
     )
 
 
-def read_modules(data: Landmarks, given: list[str]) -> dict[str, list[int]]:
+def read_modules(study: Study) -> dict[str, list[int]]:
+    data, places = study.as_read, study.places
     modules: dict[str, list[int]] = {}
-    for text in given:
+    for text in study.arguments.modules:
         if text.lower().endswith(TABLES):
             found = landmark_labels(data, text, "--modules")
         else:
@@ -81,7 +81,7 @@ def read_modules(data: Landmarks, given: list[str]) -> dict[str, list[int]]:
     if len(shared := np.flatnonzero(counts > 1)):
         names = data.landmark_names or range(1, data.shape[1] + 1)
         raise ValueError(f"--modules names landmarks twice: {listed([names[i] for i in shared])}.")
-    return modules
+    return {name: [places[i] for i in own if i in places] for name, own in modules.items()}
 
 
 def _other_side(study: Study, modules: dict[str, list[int]]) -> set[int]:
@@ -147,7 +147,8 @@ def modularity(study: Study, look: Look, modules: dict[str, list[int]]) -> None:
         def draw(ax: Any) -> object:
             pose = look.shapes.get("pose")
             poses = [None if pose is None else pose[kept][own] for own in modules.values()]
-            return ke.plot.pls(model, *blocks, poses=(poses[0], poses[1]), ax=ax, **colors)
+            more = {"poses": (poses[0], poses[1]), "block_names": list(modules), **colors}
+            return ke.plot.pls(model, *blocks, ax=ax, **more)
 
-        caption = "The first pair of PLS scores: {} along x, and {} along y.".format(*modules)
+        caption = "The first pair of PLS scores, with each module's shapes at the ends."
         account.figure("pls", caption, draw)

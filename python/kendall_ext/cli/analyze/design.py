@@ -33,6 +33,10 @@ def read_design(data: Landmarks, arguments: Namespace) -> Design:
     roles = {role: column_name(data, name, f"--{role}") for role, name in given.items()}
     if "species" in roles and not arguments.tree:
         raise ValueError("--species names the tips of a tree, so it needs --tree.")
+    if "group" in roles and arguments.tree:
+        raise ValueError("--tree says which specimens are related; leave out --group.")
+    if arguments.random and not formula:
+        raise ValueError("--random names terms of the model, so it needs --formula.")
     variables = sorted((name for name in data.table if mentions(formula, name)), key=formula.find)
     factors = [
         name

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from ..._support.spelling import landmark
 from ..terminal import listed
 from .script import Name
 from .study import Study
+
+_MOST_DIRECTIONAL = 0.5  # Of the sum of squares. In skulls it is a few percent.
 
 
 def _individuals(study: Study) -> Name | None:
@@ -63,8 +66,17 @@ def _asymmetry(study: Study, individuals: Name | None) -> None:
     )
     account.table("asymmetry", found.table)
     if pairs is not None:
+        shares = dict(zip(found.table["term"], found.table["r2"], strict=True))
+        if shares["side"] > _MOST_DIRECTIONAL:
+            account.warn(
+                "Directional asymmetry is most of the variation. Check that --pairs lists every "
+                "pair, and that all other landmarks lie on the midline."
+            )
         script.run("X = symmetry.transform(X)")
         account.say(f"All that follows uses the symmetric part, from {len(study.pairs)} pairs.")
+        if pairs == "auto":
+            named = (f"{landmark(left)}:{landmark(right)}" for left, right in study.pairs)
+            account.say(f"The pairs that were found are {', '.join(named)}.")
         account.methods.append(
             "Asymmetry was tested by a Procrustes ANOVA of the specimens and their mirrored, "
             "relabelled copies. Further analyses used the symmetric part."
@@ -95,6 +107,8 @@ def _average(study: Study) -> None:
     script.run("data = data[np.unique(individuals, return_index=True)[1]]")
     script.run("data.ids = np.unique(individuals).astype(str)")
     study.account.say(f"All that follows uses the means of the {len(first)} individuals.")
+    if "individual" not in design.roles:
+        study.account.say("Specimens that share an id were taken for one individual.")
     study.account.methods.append("Repeated measurements of an individual were averaged.")
 
 
@@ -114,7 +128,8 @@ def combine_measurements(study: Study) -> None:
         if (count := len(set(codes))) < len(codes):
             copies = study.data.ids[np.bincount(codes)[codes] > 1].tolist()
             study.account.say(
-                f"Some specimens look like repeated measurements ({listed(copies)}), so the tests "
-                f"count {count} independent ones. --individual COLUMN names the individuals, for "
-                "their means and the measurement error."
+                f"Some specimens look like repeated measurements ({listed(copies)}), which would "
+                f"leave {count} independent ones. A model keeps them together, and says so, unless "
+                "its terms explain the likeness. --individual COLUMN names the individuals, and "
+                "--group COLUMN related specimens."
             )

@@ -10,12 +10,14 @@ import kendall_ext as ke
 
 from ..._statistics.formula import mentions
 from ..._support.arrays import SAME_SIZE
+from .cautions import unknown_unit, unmodelled_units
 from .script import Keywords, Name
 from .study import Study
 from .variation import Look, exaggeration
 
 _MOST_LEVELS_DRAWN = 5  # Group means in one row of shapes.
-_FEW_VALUES = 10  # Whole numbers with no more values than this may be meant as labels.
+_LEVEL = 0.05
+_DISPARITY = "Disparity is the Procrustes variance about the model."
 
 
 def _options(study: Study) -> Keywords:
@@ -52,6 +54,8 @@ def _allometry(study: Study, look: Look, fit: Any) -> None:
     if fault := _size_fault(study):
         account.say(f"It is not tested, since {fault}.")
         return
+    if caution := unknown_unit(study):
+        account.warn(caution)
     if fit is None or "log_size" not in fit.table["term"]:
         try:
             fit = _fit(study, "allometry", f"log_size + {formula}" if formula else "log_size")
@@ -65,11 +69,13 @@ def _allometry(study: Study, look: Look, fit: Any) -> None:
         f"Log centroid size{beside} accounts for {fit.table['r2'][row]:.1%} of the variance "
         f"(p = {fit.pvalue[row]:.3g})."
     )
+    is_adjusted = bool(beside or study.arguments.tree)
     reach = np.sqrt(4 * fit.table["r2"][row] * study.script["pga"].explained_variance_.sum())
     factor, words = exaggeration(reach)
     account.figure(
         "allometry plot",
-        f"Shape against size, with the fitted shapes of the smallest and the largest{words}.",
+        f"Shape against size, with the fitted shapes of the smallest and the largest{words}. "
+        + ("Lines are fitted to the points, without the test's other terms or tree." * is_adjusted),
         look.picture("allometry", study.shapes, magnify=factor, **look.colors(), **look.mirror),
     )
 
@@ -98,6 +104,11 @@ def _group_means(study: Study, look: Look, name: str) -> None:
     )
 
 
+def _differing(table: Any) -> str:
+    count, below = len(table["pvalue"]), np.count_nonzero(table["pvalue"] < _LEVEL)
+    return f"The adjusted p is below {_LEVEL} for {below} of {count} pair{'s' * (count > 1)}."
+
+
 def _comparisons(study: Study, look: Look, terms: list[str]) -> None:
     script, account = study.script, study.account
     parts = {term: _columns_of(study, term) for term in terms}
@@ -114,7 +125,8 @@ def _comparisons(study: Study, look: Look, terms: list[str]) -> None:
         except ValueError as error:
             account.say(f"{term} is not compared. {error}")
             continue
-        account.say(f"{term}: distances between {'slopes' if others else 'least-squares means'}.")
+        what = "slopes" if others else "least-squares means"
+        account.say(f"{term}: distances between {what}. {_differing(table)}")
         account.table(f"pairwise {term}", table)
         if len(factors) == 1 and not others:
             _group_means(study, look, factors[0])
@@ -132,9 +144,10 @@ def _comparisons(study: Study, look: Look, terms: list[str]) -> None:
             continue
         account.say(f"{term}: each group's variance about the model, and their differences.")
         account.table(f"disparity {term}", found.table)
+        account.say(_differing(found.pairwise))
         account.table(f"disparity {term} pairwise", found.pairwise)
-    if groupings:
-        account.methods.append("Disparity is the Procrustes variance about the model.")
+        if _DISPARITY not in account.methods:
+            account.methods.append(_DISPARITY)
 
 
 def _describe_variables(study: Study) -> None:
@@ -142,8 +155,11 @@ def _describe_variables(study: Study) -> None:
         values = np.unique(study.data.table[name])
         if name in study.design.factors:
             study.account.say(f"{name} is a factor with {len(values)} levels.")
-        elif 2 < len(values) <= _FEW_VALUES and (values == np.round(values)).all():
-            study.account.say(f"{name} is a covariate; if its numbers are labels, write C({name}).")
+        elif 2 < len(values) <= len(study.data) / 2 and (values == np.round(values)).all():
+            term = name if name.isidentifier() else f"`{name}`"
+            study.account.warn(
+                f"{name} is a covariate; if its numbers are labels, write C({term})."
+            )
         else:
             study.account.say(f"{name} is a covariate.")
 
@@ -167,4 +183,6 @@ def linear_models(study: Study, look: Look) -> None:
         account.heading(f"Procrustes ANOVA: {formula}")
         _describe_variables(study)
         _show(study, "anova", fit)
+        if caution := unmodelled_units(study):
+            account.warn(caution)
         _comparisons(study, look, fit.table["term"][:-1].tolist())

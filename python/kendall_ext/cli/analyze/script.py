@@ -1,10 +1,32 @@
 """Runs a study as lines of Python, so that the lines which it prints are the ones that it ran."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+# The statistics' words for their arguments, and the command's for the same things.
+_FLAGS = {
+    r"^formula\b": "--formula",
+    r"^random\b|\brandom=": "--random",
+    r"\bgroups=": "--group",
+    r"\btree=": "--tree",
+    r"^rounds is confounded with groups": "--round is confounded with the individuals",
+    r"^rounds\b": "--round",
+    r"^sides\b": "--side",
+    r"^In modules\b": "In --modules",
+    r"\bX is the left": "shape is the left",
+    r" in X\b| of data(?= \()| from data(?=:)| \(n_samples = \d+\)": "",
+    r"Missing operator between .*": r"\g<0> A name with spaces goes between backticks.",
+}
+
+
+def _with_flags(message: str) -> str:
+    for words, flag in _FLAGS.items():
+        message = re.sub(words, flag, message)
+    return message
 
 
 @dataclass(frozen=True)
@@ -82,7 +104,12 @@ class Script:
 
         A line that raises is not kept.
         """
-        exec(self._line(template, values, shown=False), self._variables)
+        try:
+            exec(self._line(template, values, shown=False), self._variables)
+        except ValueError as error:
+            if type(error) is ValueError:
+                error.args = (_with_flags(str(error)),)
+            raise
         self.lines.append(self._line(template, values, shown=True))
         return self._variables.get(template.partition(" = ")[0])
 

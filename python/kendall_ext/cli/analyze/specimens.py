@@ -4,12 +4,13 @@ The script is left with ``data``, the sound specimens, and ``X``, their complete
 """
 
 from argparse import Namespace
+from collections import Counter
 from copy import copy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from ..._screening.findings import CheckReport
 from ..._support.spelling import landmark_names
 from ...io import Landmarks
 from ..columns import column
@@ -21,13 +22,14 @@ from ..starts import match_starts
 from ..structure import sliding_advice
 from ..terminal import listed
 from .script import Keywords, Name, Script
+from .selection import keep, note_left_out, select
 from .study import Study
 
-_MOST_FINDINGS = 20
-_FEWEST_SPECIMENS = 3  # Fewer have one mode of variation at most.
+_MOST_FINDINGS = 5  # Of one kind, so that many of a mild kind hide none of another.
 
 
-def read(script: Script, arguments: Namespace) -> Landmarks:
+def read(script: Script, arguments: Namespace) -> tuple[Landmarks, dict[int, int]]:
+    """The files' content, and the place in ``data`` of each landmark that is kept."""
     script.comment("Read")
     options = reading_options(arguments)
     if "labels" in options:
@@ -36,10 +38,11 @@ def read(script: Script, arguments: Namespace) -> Landmarks:
     data: Landmarks = script.run("data = ke.read_landmarks({}, {})", files, Keywords(options))
     if not isinstance(data, Landmarks):
         raise ValueError("analyze takes specimens, not clips.")
-    if arguments.drop_landmarks:
-        dropped = landmarks_to_drop(data, arguments.drop_landmarks)
-        data = script.run("data = data.drop(landmarks={})", dropped)
-    return data
+    dropped = landmarks_to_drop(data, arguments.drop_landmarks) if arguments.drop_landmarks else []
+    if dropped:
+        script.run("data = data.drop(landmarks={})", dropped)
+    kept = sorted(set(range(data.shape[1])) - set(dropped))
+    return data, {old: new for new, old in enumerate(kept)}
 
 
 def _match_outlines(study: Study) -> None:
@@ -58,11 +61,30 @@ def _match_outlines(study: Study) -> None:
         study.account.methods.append("Outlines were started where they best matched their mean.")
 
 
-def _keep(study: Study, used: Any) -> None:
-    if used.sum() < _FEWEST_SPECIMENS:
-        raise ValueError(f"A study needs {_FEWEST_SPECIMENS} specimens, but has {used.sum()}.")
-    if not used.all():
-        study.script.run("data = data.drop(specimens={})", np.flatnonzero(~used).tolist())
+def _tell_findings(study: Study, checks: CheckReport) -> None:
+    account, data = study.account, study.data
+    kinds: dict[str, list[str]] = {}
+    for finding in checks:
+        kinds.setdefault(finding.kind, []).append(f"{finding.kind}: {finding.message}")
+    if repeats := kinds.pop("repeated_id", None):
+        account.say(f"{len(repeats)} specimens have the id of an earlier one.")
+    for kind, lines in kinds.items():
+        if (more := len(lines) - _MOST_FINDINGS) > 1:
+            lines[_MOST_FINDINGS:] = [f"{kind}: {more} more, which --output saves."]
+        account.items(lines)
+    if not len(checks):
+        account.say("The checks found no faults.")
+        return
+    fields = {name: [getattr(f, name) for f in checks] for name in ("id", "kind", "grave")}
+    account.table("checks", fields | {"message": [f.message for f in checks]}, is_shown=False)
+    copies = [(f.index, f.other) for f in checks if f.kind == "duplicate"]
+    for name in study.design.factors:
+        if odd := [data.ids[i] for i, j in copies if data.table[name][i] != data.table[name][j]]:
+            account.warn(
+                f"Some specimens have the shape of one with another {name}, so their coordinates "
+                f"may have been copied by mistake: {listed(odd)}. --exclude leaves them out."
+            )
+            break
 
 
 def _screen(study: Study) -> None:
@@ -77,28 +99,19 @@ def _screen(study: Study) -> None:
     related = study.role("individual") or study.role("group")
     options = study.shared | {"groups": related, "labels": labels, "wording": "command"}
     checks = study.script.run("checks = ke.check_landmarks(data, {})", options)
-    findings = [f"{finding.kind}: {finding.message}" for finding in checks]
-    if (more := len(findings) - _MOST_FINDINGS) > 0:
-        findings[_MOST_FINDINGS:] = [f"… and {more} more findings, which --output saves."]
-    for line in findings or ["The checks found no faults."]:
-        account.say(line)
-    if findings:
-        fields = {name: [getattr(f, name) for f in checks] for name in ("kind", "grave", "message")}
-        account.table("checks", fields, is_shown=False)
+    _tell_findings(study, checks)
     ids, complete = np.asarray(data.ids, dtype=object), design.is_complete
-    used, notes = sound_specimens(checks, ids, complete, classes, study.arguments.keep_flagged)
-    if not complete.all():
-        notes.append(
-            f"Left out, as they lack a value of {listed(design.needed)}: "
-            f"{listed(ids[~complete].tolist(), _MOST_FINDINGS)}."
-        )
-    for note in notes:
-        account.say(note)
+    used = sound_specimens(checks, ids, complete, classes, study.arguments.keep_flagged)[0]
+    note_left_out(study, complete & ~used, "they fail the checks (--keep-flagged uses them)")
+    lacking = [name for name in design.needed if not column(data, name, "--formula")[1].all()]
+    note_left_out(study, ~complete, f"they lack a value of {' or '.join(lacking)}")
+    if outliers := [ids[f.index] for f in checks if f.kind == "outlier" and used[f.index]]:
+        account.say(f"Outliers are kept, unless --exclude names them: {listed(outliers)}.")
     if rescaled := [ids[f.index] for f in checks if f.kind == "rescaled" and used[f.index]]:
         study.size_fault = f"some specimens seem to be in another unit ({listed(rescaled)})"
     if data.scale is not None and np.isnan(data.scale).any() and not np.isnan(data.scale).all():
         study.size_fault = "only some specimens have a SCALE, so sizes are in pixels"
-    _keep(study, used)
+    keep(study, used)
 
 
 def _estimate_gaps(study: Study) -> None:
@@ -111,7 +124,8 @@ def _estimate_gaps(study: Study) -> None:
     refused = each_that_can(imputer.transform, study.data.coords)[1]
     for index, reason in sorted(refused.items()):
         study.account.say(f"Left out: specimen {study.data.ids[index]} {reason}")
-    _keep(study, ~np.isin(np.arange(len(study.data)), list(refused)))
+        study.left_out.append((study.data.ids[index], "they have too few landmarks"))
+    keep(study, ~np.isin(np.arange(len(study.data)), list(refused)))
     script.run("X = imputer.transform(data.coords)")
     gaps = np.isnan(study.data.coords[..., 0])
     count = (
@@ -139,6 +153,11 @@ def _slide(study: Study) -> None:
 
 def prepare(study: Study) -> None:
     with landmark_names(study.data.landmark_names):
-        for step in (_match_outlines, _screen, _estimate_gaps, _slide):
+        for step in (select, _match_outlines, _screen, _estimate_gaps, _slide):
             with naming(study.data.ids.tolist()):
                 step(study)
+    if study.left_out:
+        ids, reasons = zip(*study.left_out, strict=True)
+        study.account.table("left out", {"id": ids, "reason": reasons}, is_shown=False)
+        counts = (f"{count} as {reason}" for reason, count in Counter(reasons).items())
+        study.account.methods.insert(0, f"Specimens were left out: {'; '.join(counts)}.")

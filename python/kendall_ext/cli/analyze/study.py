@@ -19,7 +19,10 @@ class Study:
     account: Account
     design: Design
     plan: Preparation
+    as_read: Landmarks  # With the landmarks that --drop-landmarks removes.
+    places: dict[int, int]  # Where each of the others is now.
     size_fault: str | None = None  # Why centroid sizes cannot be compared, if they cannot.
+    left_out: list[tuple[str, str]] = field(default_factory=list)  # Ids, and why.
     pairs: list[list[int]] = field(default_factory=list)  # Once the shapes are made symmetric.
 
     @property

@@ -13,6 +13,7 @@ from ..._support.arrays import Floats
 from ..columns import column
 from ..landmark_lists import landmark_pairs
 from ..scales import magnification
+from ..structure import curves_of
 from .study import Study
 
 _MOST_TABULATED = 10  # Components.
@@ -28,7 +29,10 @@ class Look:
         self.is_drawable = study.shapes.shape[2] in (2, 3)
         self.mirror = {"allow_reflection": arguments.allow_reflection}
         given = arguments.wireframe
-        self._links = landmark_pairs(study.data, given, "--wireframe") if given else None
+        self._links = None
+        if given:
+            links, places = landmark_pairs(study.as_read, given, "--wireframe"), study.places
+            self._links = [[places[a], places[b]] for a, b in links if a in places and b in places]
         table = study.data.table
         few = [name for name in design.factors if len(set(table[name])) <= _MOST_CLASSES]
         measured = [name for name in design.variables if name not in design.factors]
@@ -43,7 +47,8 @@ class Look:
         pose = ke.plot.pose(study.shapes, **self.mirror)
         if links is None:
             data = study.data
-            links = ke.plot.wireframe(data if data.wireframe or data.curves else pose).tolist()
+            curves = curves_of(data, study.arguments.curves)
+            links = ke.plot.wireframe(data if data.wireframe else pose, curves=curves).tolist()
         return {"pose": pose, "links": links}
 
     def colors(self, rows: Any = slice(None)) -> dict[str, Any]:
@@ -100,6 +105,8 @@ def morphospace(study: Study, look: Look, raw: dict[str, Floats]) -> None:
         "Shapes were superimposed on their Fréchet mean in Kendall's shape space, and principal "
         "components were taken in its tangent space."
     )
+    if look.color and (lacking := (~column(study.data, look.color, "--color")[1]).sum()):
+        account.say(f"{lacking} specimens have no {look.color} to be coloured by.")
     if len(shares) > 1:
         factor, words = exaggeration(np.abs(scores[:, 0]).max())
         account.figure(
