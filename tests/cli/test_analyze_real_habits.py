@@ -128,10 +128,11 @@ def test_the_page_folds_long_tables_and_aligns_numbers():
     account.table("short", {"first": ["<a>"], "second": ["b"], "ss": [3.575], "pvalue": [0.001]})
     account.table("long", {"ss": np.geomspace(139.5, 0.0274, 26)})
     account.write_page("a.html", [])
-    short, long = Path("a.html").read_text("utf-8").split("<details>")
+    short, long, code = Path("a.html").read_text("utf-8").split("<details>")
     assert "&lt;a&gt; – b</td><td>3.58</td><td>0.001</td>" in short
     assert ">139.50<" in long
     assert ">0.03<" in long
+    assert "<pre>" in code
 
 
 def labelled(ids, text, **options):

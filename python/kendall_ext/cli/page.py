@@ -114,9 +114,8 @@ class Page:
         self._parts.append(_folded(f"<ul>{shown}</ul>", len(sentences), "items"))
 
     def code(self, lines: list[str]) -> None:
-        self._parts.append(
-            "<pre>" + "\n".join(escape(printable(line)) for line in lines) + "</pre>"
-        )
+        text = "\n".join(escape(printable(line)) for line in lines)
+        self._parts.append(f"<details><summary>Show the code</summary><pre>{text}</pre></details>")
 
     def figure(self, caption: str, svg: bytes) -> None:
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

@@ -25,6 +25,8 @@ from .script import Script
 from .study import Study
 from .variation import Look, morphospace
 
+_MOST_IN_TITLE = 3  # Files.
+
 
 def _inputs(arguments: Namespace) -> list[str]:
     lists = [
@@ -89,7 +91,9 @@ def run(arguments: Namespace) -> int:
     _check_before_work(arguments)
     arguments.allow_reflection |= arguments.side is not None
     inputs = _inputs(arguments)
-    script, account = Script(inputs), Account(f"Shape in {input_name(arguments)}", inputs)
+    count = len(arguments.files)
+    source = input_name(arguments) if count <= _MOST_IN_TITLE else f"{count} files"
+    script, account = Script(inputs), Account(f"Shape in {source}", inputs)
     with warnings.catch_warnings():
         # The reader of the page must see what the terminal would have shown.
         warnings.showwarning = lambda text, *_, **__: account.warn(str(text))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ..columns import column
 from .study import Study
 
+_MOST_UNITS = 0.75  # For each specimen. With more, few specimens share one.
 _FEWEST_UNITS = 1.5  # For each level of a factor. With fewer, the column nearly repeats it.
 
 
@@ -32,7 +33,7 @@ def unmodelled_units(study: Study) -> str | None:
     for name in sorted(spare, key=lambda name: -_count(data.table[name])):
         units, present = column(data, name, "--formula")
         count = _count(units)
-        if not present.all() or not 2 < count <= len(data) / 2:
+        if not present.all() or not 2 < count <= _MOST_UNITS * len(data):
             continue
         # Unless it lies within a part of the design, it is no unit; if it holds one, it is covered.
         if any(_is_within(finer, units) for finer in modelled):
