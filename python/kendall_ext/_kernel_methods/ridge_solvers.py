@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from .. import _core
 from .._support.arrays import Floats
@@ -15,7 +14,7 @@ from .held_out import Folds, ResidualMaker, chunks
 from .span import Moments, Span, gram_of, standardize
 from .spectra import rounding_noise, significant_eigenpairs
 from .targets import Sample
-from .triangles import cholesky, invert_lower, multiply_by_lower
+from .triangles import cholesky, invert_lower, multiply_by_lower, solve_with
 
 _LEAST_SLACK = 1e-11  # 1 − leverage is a difference; below this, too few digits are left.
 _SHAPES_FOR_MEAN = 256  # A rough mean serves to superimpose on.
@@ -149,7 +148,7 @@ def solve_by_cholesky(
     lower = _factor(K, alpha, clean=folds is not None)
     intercept = np.average(targets, axis=0, weights=weights) * centered
     sides = np.column_stack([targets - intercept, np.ones(n)]) * roots
-    solved = lapack.dpotrs(lower, sides, lower=True)[0]
+    solved = solve_with(lower, sides)
     duals, level = solved[:, :-1], np.zeros(n)
     if centered:  # The intercept makes the coefficients sum to zero.
         sums = roots[:, 0] @ solved
@@ -179,7 +178,7 @@ def solve_in_span(
         features += np.outer(moments.means, np.sqrt(sample.weights)) if sample else 0
         moments = moments.about_zero()
     lower = _factor(moments.gram, alpha)
-    slopes = lapack.dpotrs(lower, moments.cross, lower=True)[0]
+    slopes = solve_with(lower, moments.cross)
     coefficients, intercept = whitening.T @ slopes, moments.target_means - moments.means @ slopes
     if sample is None:
         return Solution(coefficients, intercept, np.empty(0), np.empty(0))

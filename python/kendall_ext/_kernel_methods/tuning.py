@@ -25,6 +25,7 @@ _MOST_RANK = 1024  # An eigendecomposition costs about 25 Cholesky factorisation
 # The alphas lie a factor of three apart, so a span that misses tol by this factor still ranks them
 # well. The first rank must meet tol itself, since the next costs little.
 _LOOSER = 10
+_NEARLY_PERFECT = 8  # Times the negligible loss. For classes, that is one mistake in 500.
 _LINEAR = -1  # In place of a rank: a regression on the superimposed coordinates, with no kernel.
 _LINEAR_ALPHAS = slice(10, None, 3)  # Only a weak ridge sees what a span leaves out.
 _LITTLE_LEFT = 0.01  # Of the loss by chance. Below it, a faint signal would add nothing.
@@ -122,7 +123,7 @@ class Tuner:
             # Where even the leader needs a high rank, a low one is unfair to narrower kernels.
             rivals = [i for i, t in enumerate(trials) if i > place and not t.settled]
             rivals = [i for i in rivals if 2 * trials[i].rank < best.rank]
-            if not rivals:
+            if not rivals or best.loss < _NEARLY_PERFECT * self.negligible:
                 return best
             trials[rivals[0]] = self.try_kernel(trials[rivals[0]].kernel, best.rank)
 
