@@ -44,14 +44,14 @@ def similar_accuracy(
 
 def fitting(bench: Bench) -> None:
     # Our time follows the number of support vectors, and a precomputed matrix's does not.
-    for separation in (3.6, 2.8):
+    for separation, target in (3.6, 12), (2.8, 9):
         X, y = baselines.simulate(8000, 25, separation=separation)
         fit = partial(ke.ShapeSVC(C).fit, X, y)
         model, tangent = fit(), baselines.tangent_coordinates(X)
         gamma = model.gamma_
         work = f"`ShapeSVC.fit`, n=8000, k=25, {len(model.support_):,} support vectors"
         peers = {"NumPy closed form + LIBSVM": partial(libsvm_on_closed_form, X, y, gamma)}
-        bench.compare(work, fit, peers, target=12, agree=same_solution)
+        bench.compare(work, fit, peers, target=target, agree=same_solution)
         peers = {"oneDAL, tangent": partial(rbf_svm, OneDalSVC, tangent, y)}
         bench.compare(work, fit, peers, target=2, agree=similar_accuracy(X, tangent, y))
     for penalty in (1, 500):
