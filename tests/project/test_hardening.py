@@ -204,6 +204,9 @@ def test_malformed_arrays_are_refused(name, case):
         findings = ke.check_landmarks(MALFORMED[case]).findings
         assert [finding.kind for finding in findings] == ["degenerate"] * len(GOOD)
         return
+    if (name, case) == ("evaluate_classifier", "four axes"):  # It takes them as clips.
+        assert len(ke.evaluate_classifier(MALFORMED[case], labels(GOOD)).predicted) == len(GOOD)
+        return
     with pytest.raises(ValueError, match=SUBJECT):
         EVERY_CALL[name](MALFORMED[case])
 

@@ -71,6 +71,8 @@ def write_version(folder):
         "exact_pga": ke.PGA(2, method="exact"),
         "polynomial": ke.ShapeSVC(kernel="polynomial", class_weight={"oak": 2.0}),
         "low_rank": ke.ShapeDiscriminant(n_centers=8, size_weight=0.5),
+        "oriented": ke.ShapeSVC(orientation_weight=0.5, up=1, with_typicality=True),
+        "chosen": ke.ShapeDiscriminant(allow_reflection="auto", orientation_weight=0.2, up=0),
         "search": ke.ShapeSVCCV(Cs=[1, 10], cv=StratifiedKFold(2)),
         "pipeline": make_pipeline(ke.LandmarkImputer(), ke.GPA(), ke.ShapeSVC()),
         "sigmoid": CalibratedClassifierCV(ke.ShapeSVC(), cv=2),
