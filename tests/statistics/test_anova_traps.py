@@ -79,13 +79,13 @@ def test_comparisons_made_together_match_the_test_of_a_term():
     fit = ke.shape_anova(X, "log_size + site + sex", data, random_state=0)
     pair = fit.pairwise("sex")
     assert pair["raw_pvalue"][0] == fit.pvalue[2]
-    assert_allclose(pair["z"][0], fit.table["z"][2], atol=1e-3)
+    assert_allclose(pair["z"][0], fit.table["z"][2], atol=1e-9)
 
     # The same contrast, as a term of its own beside the rest of the factor.
     site = data["site"]
     coded = {"rest": np.where(site == "b", "a", site), "gap": (site == "a") - 1.0 * (site == "b")}
     alone = ke.shape_anova(X, "log_size + rest + sex + gap", data | coded, random_state=0)
-    assert_allclose(fit.pairwise("site")["z"][0], alone.table["z"][3], atol=1e-3)
+    assert_allclose(fit.pairwise("site")["z"][0], alone.table["z"][3], atol=1e-9)
 
 
 def slid(rng, spreads, criterion, jitter, bend=0.0):

@@ -83,7 +83,7 @@ NullDistribution permute_residuals(Hypothesis hypothesis, const Draws& draws,
   double ss = 0;
   projection.sums_of_squares(identity_orders(1, n), {}, &ss);
   const Studentiser studentiser(hypothesis.tested, hypothesis.nuisance, centred, w, sums(ss, w),
-                                length_noise(rows, algebra), hypothesis.spreads, algebra);
+                                LengthNoise(rows, algebra)(), hypothesis.spreads, algebra);
 
   const auto score = [&](const PermutationBatch& batch) {
     std::vector<Index> orders(batch.count * n);

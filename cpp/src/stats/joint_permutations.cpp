@@ -16,9 +16,9 @@ using Values = std::vector<double>;
 class Direction {
  public:
   /// @param residuals of the whole model, and `squares` their rows' squared lengths.
-  /// @param noise their length_noise, which one more direction hardly changes.
   Direction(const Basis& direction, const LinearFit& fit, MatrixView residuals,
-            const Values& squares, double noise, const DenseAlgebra& algebra, Runner& runner)
+            const Values& squares, const LengthNoise& noise, const DenseAlgebra& algebra,
+            Runner& runner)
       : effect_(direction.coordinates(fit.fitted(), algebra)), w_(squares) {
     constexpr double kUnused = 1e-20;  // A smaller leverage is rounding error.
     const Basis tested = direction.within(fit.model(), algebra);
@@ -36,7 +36,8 @@ class Direction {
     std::vector<Index> identity(residuals.rows);
     std::iota(identity.begin(), identity.end(), Index{0});
     studentiser_.emplace(tested, direction.complement(runner).within(fit.model(), algebra), true,
-                         w_, sums(ss, identity.data()), noise, Spreads::unknown, algebra);
+                         w_, sums(ss, identity.data()), noise(tested[0], effect_.data()),
+                         Spreads::unknown, algebra);
   }
 
   /// The coordinates of the rows along u.
@@ -81,7 +82,7 @@ std::vector<NullDistribution> permute_block(const LinearFit& fit, MatrixView res
   const Index p = residuals.columns;
   const Index count = std::ssize(directions);
   const Values squares = squared_row_lengths(residuals);
-  const double noise = length_noise(residuals, algebra);
+  const LengthNoise noise(residuals, algebra);
   Basis span(fit.model().rank());
   std::vector<Direction> tests;
   for (const Basis& direction : directions) {

@@ -136,7 +136,7 @@ class Welch final : public Goodall {
     if (n_pairs > 0) return;
     pooled_mean_ = base_ + slope_ * a / count;
     const double imbalance = (b - a) * (b - a) / (a * b * count);
-    const double deviation = length_noise(logs, algebra) / ((count - 2) * contrast_scale());
+    const double deviation = LengthNoise(logs, algebra)() / ((count - 2) * contrast_scale());
     shrinkage_ = {imbalance, 1, deviation, Spreads::unknown};
   }
 

@@ -22,24 +22,45 @@ constexpr double kMostPower = 1.4;
 
 }  // namespace
 
-double length_noise(MatrixView rows, const DenseAlgebra& algebra) {
+LengthNoise::LengthNoise(MatrixView rows, const DenseAlgebra& algebra) : rows_(rows) {
   constexpr Index kMostRows = 128;  // Their products give it to about a twentieth.
   const Index count = std::min(rows.rows, kMostRows);
   const Index p = rows.columns;
   Buffer some(count * p);
   for (Index i = 0; i < count; ++i) {
-    std::copy_n(rows.data + i * rows.rows / count * p, p, &some[i * p]);
+    sampled_.push_back(i * rows.rows / count);
+    std::copy_n(rows.data + sampled_[i] * p, p, &some[i * p]);
   }
-  const double norm = length(some.data(), count * p);
-  if (count < 2 || !std::isnormal(norm)) return 0;
-  rescale(1 / norm, count * p, some.data());
+  if (const double norm = length(some.data(), count * p); std::isnormal(norm)) scale_ = 1 / norm;
+  rescale(scale_, count * p, some.data());
   const MatrixView sample{some.data(), count, p};
-  Buffer gram(count * count);
-  algebra.multiply(sample, sample.transpose(), gram.data());
+  gram_.resize(count * count);
+  algebra.multiply(sample, sample.transpose(), gram_.data());
+}
+
+double LengthNoise::operator()(const double* u, const double* effect) const {
+  const Index count = std::ssize(sampled_);
+  const Index p = rows_.columns;
+  // The products of the sums are gram + a·bᵀ + b·aᵀ.
+  std::vector<double> a(count);
+  std::vector<double> b(count);
+  const double half_square = u ? inner(effect, effect, p) / 2 : 0;
+  for (Index i = 0; u && i < count; ++i) {
+    a[i] = scale_ * u[sampled_[i]];
+    b[i] = scale_ * inner(rows_.data + sampled_[i] * p, effect, p) + a[i] * half_square;
+  }
+  double trace = 0;
   double squares = 0;
-  for (Index i = 0; i < count; ++i) squares += inner(&gram[i * count], &gram[i * count], i);
+  for (Index i = 0; i < count; ++i) {
+    trace += gram_[i * count + i] + 2 * a[i] * b[i];
+    for (Index j = 0; j < i; ++j) {
+      const double product = gram_[i * count + j] + a[i] * b[j] + b[i] * a[j];
+      squares += product * product;
+    }
+  }
+  if (count < 2 || !std::isnormal(trace)) return 0;
   const auto n = static_cast<double>(count);
-  return 2 * std::sqrt(squares * n / (n - 1));
+  return 2 * std::sqrt(squares * n / (n - 1)) / trace;
 }
 
 SpreadShrinkage::SpreadShrinkage(double imbalance, double rank, double deviation, Spreads spreads) {

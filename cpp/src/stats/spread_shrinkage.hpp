@@ -1,4 +1,6 @@
 #pragma once
+#include <vector>
+
 #include <cstdint>
 
 #include "linalg/dense_algebra.hpp"
@@ -7,7 +9,20 @@ namespace kendall_ext {
 
 /// The standard deviation that the rows' squared lengths would have if the rows were normal and of
 /// one spread, over their mean. That is √(2·tr Σ²)/tr Σ, from the products of different rows.
-[[nodiscard]] double length_noise(MatrixView rows, const DenseAlgebra& algebra);
+class LengthNoise {
+ public:
+  /// The rows must outlive it.
+  LengthNoise(MatrixView rows, const DenseAlgebra& algebra);
+
+  /// That of the rows, or of the rows plus u·effectᵀ, with a number in u for each row.
+  [[nodiscard]] double operator()(const double* u = nullptr, const double* effect = nullptr) const;
+
+ private:
+  MatrixView rows_;
+  std::vector<Index> sampled_;
+  double scale_ = 1;  ///< Keeps the squared products in range.
+  std::vector<double> gram_;
+};
 
 /// What is known of the rows' spreads beforehand.
 enum class Spreads : std::uint8_t {

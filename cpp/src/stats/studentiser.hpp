@@ -21,7 +21,7 @@ class Studentiser {
 
   /// @param centred whether permuted rows sum to zero. Otherwise they get random signs.
   /// @param w of the residuals from `nuisance`, which have the sums `unmoved` as they stand.
-  /// @param noise the residuals' length_noise.
+  /// @param noise the residuals' LengthNoise.
   Studentiser(const Basis& tested, const Basis& nuisance, bool centred,
               const std::vector<double>& w, Sums unmoved, double noise, Spreads spreads,
               const DenseAlgebra& algebra);
