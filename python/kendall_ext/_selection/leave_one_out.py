@@ -51,10 +51,7 @@ def _rows(estimator: Any, X: Any) -> Any:
 
 def _has_closed_form(model: Any) -> bool:
     """Whether it is a discriminant that chooses no more than its gamma and alpha."""
-    return type(model) is ShapeDiscriminant and not any(
-        isinstance(getattr(model, name), str)
-        for name in ("size_weight", "orientation_weight", "allow_reflection")
-    )
+    return type(model) is ShapeDiscriminant and not model._searched
 
 
 def leave_one_out(
